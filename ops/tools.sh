@@ -1,0 +1,81 @@
+#!/usr/bin/env bash
+# Puts the named tools into .tools/bin, unless a good enough one is there or on PATH.
+# Usage: ops/tools.sh node|pi|pi-oldest|temporal|golangci-lint|workflowcheck|sqlcipher|postgres|ollama ...
+set -euo pipefail
+
+readonly pi_package=@earendil-works/pi-coding-agent
+readonly pi_newest=1.10.0 pi_oldest=1.4.0
+readonly golangci_version=2.12.2 workflowcheck_version=0.6.0
+
+tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
+mkdir -p "$tools/bin"
+export PATH="$tools/bin:$PATH"
+
+fail() {
+	echo "error: $*" >&2
+	exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+conda_program() { command -v micromamba || command -v mamba || command -v conda; }
+
+# from_conda FOLDER PACKAGE ADVICE PROGRAM...
+from_conda() {
+	local folder=$1 package=$2 advice=$3 conda program
+	shift 3
+	conda=$(conda_program) ||
+		fail "$1 is missing or too old; $advice, or install micromamba so that it can be fetched from conda-forge"
+	echo "Fetching $package from conda-forge" >&2
+	rm -rf "${tools:?}/$folder"
+	"$conda" create --quiet --yes --prefix "$tools/$folder" --override-channels -c conda-forge "$package" >&2 ||
+		fail "could not fetch $package from conda-forge; check the network, or $advice"
+	for program in "$@"; do
+		ln -sf "../$folder/bin/$program" "$tools/bin/$program"
+	done
+	hash -r
+}
+
+need_node() {
+	has node && has npm &&
+		node -e 'const [a, b] = process.versions.node.split(".").map(Number); process.exit(a > 22 || (a === 22 && b >= 19) ? 0 : 1)' &&
+		return
+	from_conda node 'nodejs>=22.19' "install Node.js 22.19 or newer" node npm
+}
+
+# need_pi NAME VERSION
+need_pi() {
+	need_node
+	local folder="pi-$2"
+	if [ ! -x "$tools/$folder/node_modules/.bin/pi" ]; then
+		echo "Fetching Pi $2 from npm" >&2
+		npm install --prefix "$tools/$folder" --no-audit --no-fund --ignore-scripts --loglevel=error "$pi_package@$2" >&2 ||
+			fail "could not fetch Pi; check the network, or run: npm install -g $pi_package"
+	fi
+	ln -sf "../$folder/node_modules/.bin/pi" "$tools/bin/$1"
+}
+
+need_golangci() {
+	[ -x "$tools/bin/golangci-lint" ] && return
+	if conda_program >/dev/null; then
+		from_conda golangci-lint "golangci-lint=$golangci_version" "install golangci-lint $golangci_version" golangci-lint
+	else
+		GOBIN="$tools/bin" go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
+	fi
+}
+
+for tool in "$@"; do
+	case $tool in
+	node) need_node ;;
+	pi) need_pi pi $pi_newest ;;
+	pi-oldest) need_pi pi-oldest $pi_oldest ;;
+	temporal) has temporal || from_conda temporal temporalio-cli "install the Temporal CLI" temporal ;;
+	golangci-lint) need_golangci ;;
+	workflowcheck) [ -x "$tools/bin/workflowcheck" ] ||
+		GOBIN="$tools/bin" go install "go.temporal.io/sdk/contrib/tools/workflowcheck@v$workflowcheck_version" ;;
+	sqlcipher) has sqlcipher || from_conda sqlcipher sqlcipher "install SQLCipher 4" sqlcipher ;;
+	postgres) has initdb || from_conda postgres postgresql "install PostgreSQL and put its programs on PATH" initdb postgres ;;
+	ollama) has ollama || from_conda ollama 'ollama=*=cpu*' "install Ollama" ollama ;;
+	*) fail "unknown tool $tool; see the usage line in $0" ;;
+	esac
+done
