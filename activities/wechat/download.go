@@ -1,0 +1,81 @@
+package wechat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/wechat/internal/ecb"
+)
+
+// MaxFileSize is the most that passes in either direction, in bytes.
+const MaxFileSize = 100 << 20
+
+const downloadStall = 30 * time.Second
+
+// ErrTooLarge means that a file is over MaxFileSize.
+var ErrTooLarge = errors.New("the file is over the limit of 100 MiB; send a smaller one")
+
+// Download makes one attempt to stream the file to w. After an error w may hold a part, which must be discarded.
+func (c *Client) Download(ctx context.Context, m Media, w io.Writer) error {
+	if err := c.service.download(ctx, m, w); err != nil {
+		return fmt.Errorf("download %s: %w", m.Kind, err)
+	}
+	return nil
+}
+
+func (s *service) download(ctx context.Context, m Media, w io.Writer) error {
+	maxCipherSize := ecb.CipherSize(MaxFileSize)
+	if m.Size > maxCipherSize || (m.Kind == File && m.Size > MaxFileSize) {
+		return ErrTooLarge
+	}
+	// Only an image may come unencrypted.
+	encrypted := m.Key != "" || m.Kind != Image
+	key, err := ecb.ParseKey(m.Key)
+	if encrypted && err != nil {
+		return err
+	}
+	source, err := s.cdnURL(m.URL, "download", url.Values{cdnParam: {m.Param}})
+	if err != nil {
+		return err
+	}
+	ctx, watch := watchProgress(ctx, downloadStall)
+	defer watch.stop()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
+	if err != nil {
+		return withoutURL(err)
+	}
+	resp, err := s.do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return statusError(resp.StatusCode)
+	}
+	if resp.ContentLength > maxCipherSize {
+		return ErrTooLarge
+	}
+	capped := &cappedWriter{w: w, room: MaxFileSize}
+	if encrypted {
+		return ecb.Decrypt(capped, watch.reading(resp.Body), key)
+	}
+	_, err = io.Copy(capped, watch.reading(resp.Body))
+	return err
+}
+
+type cappedWriter struct {
+	w    io.Writer
+	room int
+}
+
+func (c *cappedWriter) Write(p []byte) (int, error) {
+	if c.room -= len(p); c.room < 0 {
+		return 0, ErrTooLarge
+	}
+	return c.w.Write(p)
+}

@@ -1,0 +1,136 @@
+package wechat
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/wechat/internal/wire"
+)
+
+// Message is what a person sent. It has no content at all when it is of a kind that we cannot read,
+// so that its sender can be told. It holds secrets: the context token and media keys.
+type Message struct {
+	// ID is the same for a repeat of the message, never empty, and safe as a file name.
+	ID           string `json:"id"`
+	From         string `json:"from"`
+	ContextToken string `json:"contextToken,omitempty"`
+	// Created is the time of the poll when the service gave none.
+	Created time.Time `json:"created"`
+	Text    string    `json:"text,omitempty"`
+	// Voices has the transcript of each voice item, empty where WeChat made none.
+	Voices []string `json:"voices,omitempty"`
+	Media  []Media  `json:"media,omitempty"`
+	Quote  *Quote   `json:"quote,omitempty"`
+}
+
+// MediaKind is how the phone shows a file.
+type MediaKind string
+
+// The kinds of media.
+const (
+	Image MediaKind = "image"
+	Video MediaKind = "video"
+	File  MediaKind = "file"
+)
+
+// Media is a file that Download can fetch.
+type Media struct {
+	Kind MediaKind `json:"kind"`
+	// Name is the sender's choice and may hold anything. Only files have one.
+	Name string `json:"name,omitempty"`
+	// Size is as announced, or zero. For images and videos it includes up to 16 bytes of padding.
+	Size int64 `json:"size,omitempty"`
+
+	URL   string `json:"url,omitempty"`
+	Param string `json:"param,omitempty"`
+	Key   string `json:"key,omitempty"`
+}
+
+var (
+	plainID = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z_-]{0,63}$`)
+	// A later time has no JSON form.
+	lastMilli = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+)
+
+func isDirect(in wire.Inbound) bool {
+	return in.From != "" && in.Type != wire.FromBot && in.Group == "" &&
+		!strings.HasSuffix(in.From, "@im.bot") && !strings.HasSuffix(in.From, "@chatroom")
+}
+
+// readMessage takes the message's place in the stream, to tell it from others when nothing else does.
+func readMessage(in wire.Inbound, place string, now time.Time) Message {
+	m := Message{From: in.From, ContextToken: in.ContextToken, Created: now.UTC()}
+	if ms := int64(in.CreatedMS); ms > 0 && ms < lastMilli {
+		m.Created = time.UnixMilli(ms).UTC()
+	}
+	id := in.ID
+	var texts []string
+	for _, item := range in.Items {
+		id = cmp.Or(id, item.ID)
+		if item.Type == wire.ItemText && item.Text.Text != "" {
+			texts = append(texts, item.Text.Text)
+		}
+		if item.Type == wire.ItemVoice {
+			m.Voices = append(m.Voices, strings.TrimSpace(item.Voice.Text))
+		}
+		m.Media = append(m.Media, mediaOf(item)...)
+		if item.Ref != nil && m.Quote == nil {
+			m.Quote = readQuote(*item.Ref)
+		}
+	}
+	m.Text = strings.Join(texts, "\n")
+	if m.ID = localID(id); m.ID == "" {
+		m.ID = derivedID(in, m, place)
+	}
+	return m
+}
+
+// localID keeps the usual ids as they are. Messages, quotes and sends all pass through it, so they match.
+func localID(id wire.ID) string {
+	if id == "" || plainID.MatchString(string(id)) {
+		return string(id)
+	}
+	return digest(string(id))
+}
+
+// derivedID leaves out what a repeat may change: the context token and the media links.
+func derivedID(in wire.Inbound, m Message, place string) string {
+	facts := fmt.Sprintf("%q %d %d %q %q", m.From, in.Seq, in.CreatedMS, m.Text, m.Voices)
+	for _, media := range m.Media {
+		facts += fmt.Sprintf(" %s %q %d %q", media.Kind, media.Name, media.Size, media.Key)
+	}
+	if in.Seq == 0 && in.CreatedMS == 0 {
+		// People repeat "y", so content alone must not make two messages one.
+		facts += fmt.Sprintf(" %q %q", m.ContextToken, place)
+	}
+	return digest(facts)
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("h-%x", sum[:16])
+}
+
+// mediaOf returns the item's file, if it has one. One that cannot be fetched is kept, for Download to say why.
+func mediaOf(item wire.Item) []Media {
+	describe := func(kind MediaKind, link wire.Media, name string, size int64) []Media {
+		return []Media{{Kind: kind, Name: name, Size: max(size, 0), URL: link.URL, Param: link.Param, Key: link.Key}}
+	}
+	switch item.Type {
+	case wire.ItemImage:
+		link := item.Image.Media
+		link.Key = cmp.Or(item.Image.HexKey, link.Key)
+		return describe(Image, link, "", int64(item.Image.CipherSize))
+	case wire.ItemVideo:
+		return describe(Video, item.Video.Media, "", int64(item.Video.CipherSize))
+	case wire.ItemFile:
+		size, _ := strconv.ParseInt(string(item.File.PlainSize), 10, 64) // Download counts for itself.
+		return describe(File, item.File.Media, item.File.Name, size)
+	}
+	return nil
+}
