@@ -30,6 +30,8 @@ const (
 type Registry struct {
 	Accounts []Account `json:"accounts"`
 	Projects []Project `json:"projects"`
+	// Retired lists the bot ids whose credentials are to be removed once their receivers are known to have stopped.
+	Retired []string `json:"retired,omitempty"`
 }
 
 // Account is one QR login.

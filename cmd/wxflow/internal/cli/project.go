@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/ops/manage"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+const endsTurn = "A running turn is aborted and its origin is told, and the agent is released."
+
+func projectCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "project",
+		Short: "Manage projects",
+		Long: `A project is a name, the directory in which the agent works, and the accounts that reach it.
+For add, remove, allow and disallow, the project's name may also come before the verb.`,
+		Example: `  wxflow project create web --cwd ~/code/web
+  wxflow project web add personal
+  wxflow project enable web`,
+	}
+	cmd.AddCommand(projectCreateCommand(a), projectEnableCommand(a), projectDisableCommand(a), projectRestartCommand(a),
+		projectDeleteCommand(a), projectSetCommand(a), projectListCommand(a), projectShowCommand(a))
+	addMemberCommands(a, cmd)
+	return cmd
+}
+
+func projectCreateCommand(a *app) *cobra.Command {
+	var cwd string
+	var noTrust bool
+	cmd := &cobra.Command{
+		Use:   "create NAME --cwd DIR",
+		Short: "Create a project, disabled at first",
+		Long: `The directory never changes afterwards. Creating a project trusts it: Pi loads its .pi/settings.json,
+extensions and skills, unless you give --no-trust or Pi holds a stored refusal.`,
+		Example:           "  wxflow project create web --cwd ~/code/web\n  wxflow project create review --cwd ./their-fork --no-trust",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			directory, err := manage.Directory(cwd)
+			if err != nil {
+				return err
+			}
+			project, err := manage.NewProject(args[0], directory)
+			if err != nil {
+				return err
+			}
+			project.Trust = !noTrust
+			deed := fmt.Sprintf("Created project %q in %s, disabled", project.Name, project.Cwd)
+			if err := a.change(cmd.Context(), deed, manage.Create(project)); err != nil {
+				return err
+			}
+			fmt.Fprintf(a.errOut, "Next: `wxflow project %[1]s add ACCOUNT`, then `wxflow project enable %[1]s`.\n", manage.Word(project.Name))
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&cwd, "cwd", "", "the `DIR` in which the agent works")
+	cmd.Flags().BoolVar(&noTrust, "no-trust", false, "skip the directory's own Pi settings, extensions and skills")
+	_ = cmd.MarkFlagRequired("cwd")
+	_ = cmd.MarkFlagDirname("cwd")
+	return cmd
+}
+
+// onProject is a command whose one argument is an existing project.
+func (a *app) onProject(verb, short, long string, run func(cmd *cobra.Command, name string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:               verb + " NAME",
+		Short:             short,
+		Long:              long,
+		Example:           "  wxflow project " + verb + " web",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: byPosition(a.projectNames, cobra.NoFileCompletions),
+		RunE:              func(cmd *cobra.Command, args []string) error { return run(cmd, strings.TrimSpace(args[0])) },
+	}
+}
+
+func projectEnableCommand(a *app) *cobra.Command {
+	return a.onProject("enable", "Let a project take work", "", func(cmd *cobra.Command, name string) error {
+		outcome, err := a.save(cmd.Context(), manage.Enable(name))
+		if err = cmp.Or(err, outcome.Works(name)); err == nil {
+			a.report(fmt.Sprintf("Enabled project %q", name), outcome)
+		}
+		return err
+	})
+}
+
+func projectDisableCommand(a *app) *cobra.Command {
+	long := endsTurn + "\nMessages to a disabled project are dropped. Its default session stays."
+	return a.onProject("disable", "Stop a project from taking work", long, func(cmd *cobra.Command, name string) error {
+		return a.change(cmd.Context(), fmt.Sprintf("Disabled project %q", name), manage.Disable(name))
+	})
+}
+
+func projectDeleteCommand(a *app) *cobra.Command {
+	long := endsTurn + "\nThe directory, Pi's history and the accounts stay."
+	return a.onProject("delete", "Forget a project and its default session", long, func(cmd *cobra.Command, name string) error {
+		return a.change(cmd.Context(), fmt.Sprintf("Deleted project %q", name), manage.Delete(name))
+	})
+}
+
+func projectRestartCommand(a *app) *cobra.Command {
+	long := endsTurn + "\nThe next message opens the default session. This needs a running worker."
+	return a.onProject("restart", "Give a project a fresh agent", long, func(cmd *cobra.Command, name string) error {
+		registry, err := a.registry()
+		if err != nil {
+			return err
+		}
+		if project, err := registry.NeedProject(name); err != nil {
+			return err
+		} else if !project.Enabled {
+			return fmt.Errorf("project %q is disabled; run `wxflow project enable %s`", name, manage.Word(name))
+		}
+		outcome, err := a.reload(cmd.Context(), control.ReloadRequest{Restart: name})
+		if err != nil {
+			return err
+		}
+		if problem, broken := outcome.Problems[name]; broken {
+			return fmt.Errorf("project %q cannot start: %s", name, problem)
+		}
+		fmt.Fprintf(a.out, "Restarted project %q.\n", name)
+		a.warn(outcome.Warnings()...)
+		return nil
+	})
+}
+
+func projectSetCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "set NAME KEY VALUE",
+		Short: "Change one of a project's options",
+		Long: `The keys, each with its default first:
+
+  senders    owner|any           who may drive the agent: an account's owner, or anyone who reaches the account
+  when-busy  refuse|queue|steer  what becomes of a message that arrives during a turn
+  trust      true|false          whether Pi loads the directory's own settings, extensions and skills`,
+		Example:           "  wxflow project set web when-busy queue\n  wxflow project set web trust false",
+		Args:              cobra.ExactArgs(3),
+		ValidArgsFunction: byPosition(a.projectNames, optionWords),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			name, key, value := args[0], args[1], args[2]
+			return a.change(cmd.Context(), fmt.Sprintf("Set %s to %s in project %q", key, value, name), manage.Set(name, key, value))
+		},
+	}
+}
+
+func optionWords(_ *cobra.Command, args []string, _ string) (words []string, _ cobra.ShellCompDirective) {
+	for _, option := range manage.Options {
+		if len(args) == 1 {
+			words = append(words, option.Key)
+		} else if len(args) == 2 && args[1] == option.Key {
+			words = option.Values
+		}
+	}
+	return words, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,90 @@
+// Package cli is wxflow's command line: flags in, text out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+// Build is what differs between one binary and another.
+type Build struct {
+	Version string
+}
+
+// errSilent makes a command exit 1 when it has already said why.
+var errSilent = errors.New("failed")
+
+// Keys of cobra.Command.Annotations. Any value but "" turns one on.
+const (
+	// ownSignals keeps SIGINT and SIGTERM from cancelling the command's context.
+	ownSignals = "own-signals"
+	// noEnvFile is for a command that must work while the env file is broken.
+	noEnvFile = "no-env-file"
+)
+
+// Main runs one command and returns its exit code. The args do not include the program's name.
+func Main(build Build, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	root := rootCommand(&app{build: build, in: stdin, out: stdout, errOut: stderr})
+	root.SetArgs(append([]string{}, args...)) // given nil, cobra would read os.Args
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(stderr, "error: interrupted; run the command again to finish")
+	case !errors.Is(err, errSilent):
+		fmt.Fprintln(stderr, "error:", err)
+	}
+	return 1
+}
+
+func rootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "wxflow",
+		Short: "Drive the Pi coding agent from WeChat",
+		Long:  "wxflow lets you drive the Pi coding agent from WeChat. A turn survives a crash, and no message is run or sent twice.",
+		Example: `  wxflow demo      # try it with no WeChat account and no API key
+  wxflow setup     # log in, and make a project of this directory
+  wxflow worker    # run it`,
+		Version:           a.build.Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRunE: a.prepare,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.errOut)
+	root.SetVersionTemplate("wxflow {{.Version}}\n")
+	root.AddCommand(accountsCommand(a), logoutCommand(a), projectCommand(a), reloadCommand(a), versionCommand(a), completionCommand(a))
+	root.AddCommand(conversationCommands(a)...)
+	explainMistakes(root)
+	return root
+}
+
+func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	if cmd.Annotations[ownSignals] == "" {
+		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		context.AfterFunc(ctx, stop) // a second signal then ends the process
+		cmd.SetContext(ctx)
+	}
+	if cmd.Annotations[noEnvFile] != "" || cmd.Name() == "help" || cmd.Name() == cobra.ShellCompRequestCmd {
+		return nil
+	}
+	folders, err := a.folders()
+	if err != nil {
+		return err
+	}
+	return config.ApplyEnvFile(folders)
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+// explainMistakes gives every command's flag and argument mistakes the form "cause; what to do".
+// A command that names no Args takes none, and one that only groups others prints its help.
+func explainMistakes(cmd *cobra.Command) {
+	cmd.SetFlagErrorFunc(usageError)
+	cmd.DisableFlagsInUseLine = true
+	if !cmd.Runnable() {
+		cmd.Annotations = map[string]string{noEnvFile: "yes"}
+		cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
+	checkArgs := cmd.Args
+	if checkArgs == nil {
+		checkArgs = noArgs
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		return usageError(cmd, cmp.Or(checkArgs(cmd, args), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
+	}
+	for _, sub := range cmd.Commands() {
+		explainMistakes(sub)
+	}
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	if err == nil {
+		return nil
+	}
+	if cmd.HasSubCommands() {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	}
+	return fmt.Errorf("%w; use `%s`, or see --help", err, cmd.UseLine())
+}
+
+func noArgs(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if !cmd.HasSubCommands() {
+		return fmt.Errorf("unexpected argument %q", args[0])
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], near[0])
+	}
+	return fmt.Errorf("unknown command %q", args[0])
+}

@@ -1,0 +1,112 @@
+package manage
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+const statusPatience = 5 * time.Second
+
+// Overview sets what is configured beside what is running.
+type Overview struct {
+	Registry config.Registry
+	Accounts []AccountView
+	Projects []ProjectView
+	// Status is the worker's answer, unless Unanswered says why there is none.
+	Status     control.Status
+	Unanswered error
+}
+
+// AccountView is an account as saved, with the state of its receiver.
+type AccountView struct {
+	config.Account
+	Project string `json:"project"`
+	State   string `json:"state"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// ProjectView is a project as saved, with what the worker says of it.
+type ProjectView struct {
+	Name     string   `json:"name"`
+	Cwd      string   `json:"cwd"`
+	Enabled  bool     `json:"enabled"`
+	Trust    bool     `json:"trust"`
+	Accounts []string `json:"accounts"`
+	Allowed  []string `json:"allowed"`
+	Senders  string   `json:"senders"`
+	WhenBusy string   `json:"whenBusy"`
+	control.ProjectStatus
+}
+
+// Observe reads the registry and asks the worker. It fails only if the registry cannot be read.
+func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
+	registry, err := config.LoadRegistry(folders)
+	if err != nil {
+		return Overview{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusPatience)
+	defer cancel()
+	o := Overview{Registry: registry, Accounts: []AccountView{}, Projects: []ProjectView{}}
+	o.Status, o.Unanswered = control.GetStatus.Do(ctx, folders, control.None{})
+	for _, account := range registry.Accounts {
+		project, _ := registry.ProjectOf(account.Name)
+		running := o.accountStatus(account)
+		o.Accounts = append(o.Accounts, AccountView{account, project.Name, running.State, running.Detail})
+	}
+	for _, p := range registry.Projects {
+		o.Projects = append(o.Projects, ProjectView{
+			Name: p.Name, Cwd: p.Cwd, Enabled: p.Enabled, Trust: p.Trust, Senders: p.Senders, WhenBusy: p.WhenBusy,
+			Accounts: append([]string{}, p.Accounts...), Allowed: append([]string{}, p.Allowed...),
+			ProjectStatus: o.projectStatus(p),
+		})
+	}
+	return o, nil
+}
+
+// Project finds the view of a project whose name a person typed.
+func (o Overview) Project(name string) (ProjectView, error) {
+	project, err := o.Registry.NeedProject(name)
+	if err != nil {
+		return ProjectView{}, err
+	}
+	return o.Projects[slices.Index(o.Registry.ProjectNames(), project.Name)], nil
+}
+
+// NoWorker is true only when it is certain that none runs.
+func (o Overview) NoWorker() bool { return errors.Is(o.Unanswered, control.ErrNoWorker) }
+
+func (o Overview) accountStatus(account config.Account) control.AccountStatus {
+	for _, running := range o.Status.Accounts {
+		if running.Name == account.Name && running.UserID == account.UserID {
+			return running
+		}
+	}
+	switch {
+	case o.NoWorker():
+		return control.AccountStatus{State: control.Stopped}
+	case o.Unanswered == nil:
+		return control.AccountStatus{State: control.Unknown, Detail: "the worker has not loaded this account; run `wxflow reload`"}
+	}
+	return control.AccountStatus{State: control.Unknown}
+}
+
+// projectStatus calls an enabled project unknown even with no worker, since its agent may still be at work.
+func (o Overview) projectStatus(project config.Project) control.ProjectStatus {
+	for _, running := range o.Status.Projects {
+		if running.Name == project.Name {
+			return running
+		}
+	}
+	switch {
+	case o.NoWorker() && !project.Enabled:
+		return control.ProjectStatus{State: control.Disabled}
+	case o.Unanswered == nil:
+		return control.ProjectStatus{State: control.Unknown, Error: "the worker has not loaded this project; run `wxflow reload`"}
+	}
+	return control.ProjectStatus{State: control.Unknown}
+}
