@@ -61,7 +61,7 @@ func (s *Settings) table() []setting {
 		{"keep_for", "30d", duration(&s.KeepFor, time.Millisecond), "Finished records and wxflow's own downloads are deleted after this long."},
 		{"ilink_url", "https://ilinkai.weixin.qq.com", webAddress(&s.ILinkURL), "WeChat's bot service."},
 		{"ilink_cdn_url", "https://novac2c.cdn.weixin.qq.com/c2c", webAddress(&s.ILinkCDNURL), "WeChat's media service."},
-		{"ilink_channel_version", "2.4.9", clientVersion(&s.ILinkChannelVersion), "The client version that wxflow reports. Raise it if WeChat refuses it as too old."},
+		{"ilink_channel_version", "", clientVersion(&s.ILinkChannelVersion), "The client version to report, such as 2.4.9, if WeChat refuses the built-in one."},
 		{"metrics_address", "", listenAddress(&s.MetricsAddress), "HOST:PORT for Prometheus metrics and the health check. Empty means off."},
 		{"log_level", "info", logLevel(&s.LogLevel), "trace, debug, info, warn or error."},
 	}

@@ -18,8 +18,8 @@ import (
 type setter func(text, base string) error
 
 var (
-	days        = regexp.MustCompile(`^(\d{1,5})d$`)
-	threeNumber = regexp.MustCompile(`^\d{1,3}\.\d{1,3}\.\d{1,3}$`)
+	days         = regexp.MustCompile(`^(\d{1,5})d$`)
+	threeNumbers = regexp.MustCompile(`^\d{1,3}\.\d{1,3}\.\d{1,3}(\D.*)?$`)
 )
 
 func oneOf(field *string, choices ...string) setter {
@@ -102,7 +102,7 @@ func listenAddress(field *string) setter {
 
 func clientVersion(field *string) setter {
 	return func(text, _ string) error {
-		if !threeNumber.MatchString(text) {
+		if text != "" && !threeNumbers.MatchString(text) {
 			return errors.New(`write three numbers, such as "2.4.9"`)
 		}
 		*field = text

@@ -67,7 +67,9 @@ func rootCommand(a *app) *cobra.Command {
 	root.SetOut(a.out)
 	root.SetErr(a.errOut)
 	root.SetVersionTemplate("wxflow {{.Version}}\n")
-	root.AddCommand(accountsCommand(a), logoutCommand(a), projectCommand(a), reloadCommand(a), versionCommand(a), completionCommand(a))
+	root.AddCommand(loginCommand(a), logoutCommand(a), accountsCommand(a), projectCommand(a), importCommand(a))
+	root.AddCommand(reloadCommand(a), versionCommand(a), completionCommand(a))
+	root.AddCommand(serviceCommands(a)...)
 	root.AddCommand(conversationCommands(a)...)
 	explainMistakes(root)
 	return root

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/mdp/qrterminal/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/activities/wechat"
+	"github.com/wxflow/wxflow/ops/manage"
+)
+
+func loginCommand(a *app) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "login --name NAME",
+		Short: "Log in to WeChat by scanning a QR code",
+		Long: `Whoever scans becomes the account's owner. If the phone shows a number, type it here.
+A WeChat user has one login, so a scan ends the one that they had in any other program.
+To renew an account and keep its project, log in under the same name.`,
+		Example: "  wxflow login --name personal",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			name := strings.TrimSpace(name)
+			register, err := a.scan(cmd.Context(), name)
+			if errors.Is(err, wechat.ErrAlreadyBound) {
+				fmt.Fprintln(a.out, "WeChat says that this user is already logged in here. Nothing changed; see `wxflow accounts`.")
+				return nil
+			} else if err != nil {
+				return err
+			}
+			return a.change(cmd.Context(), fmt.Sprintf("Logged in as %q", name), register)
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", "", "the `NAME` by which commands will know the account")
+	_ = cmd.MarkFlagRequired("name")
+	_ = cmd.RegisterFlagCompletionFunc("name", a.accountNames)
+	return cmd
+}
+
+func (a *app) scan(ctx context.Context, name string) (manage.Edit, error) {
+	folders, errFolders := a.folders()
+	settings, errSettings := a.settings()
+	if err := cmp.Or(errFolders, errSettings); err != nil {
+		return nil, err
+	}
+	service := wechat.Service{URL: settings.ILinkURL, CDNURL: settings.ILinkCDNURL, ChannelVersion: settings.ILinkChannelVersion, Version: a.build.Version}
+	return manage.Scan(ctx, folders, service, name, &terminalLogin{in: bufio.NewScanner(a.in), out: a.errOut})
+}
+
+type terminalLogin struct {
+	in    *bufio.Scanner
+	out   io.Writer
+	shown bool
+}
+
+func (t *terminalLogin) ShowQR(link string) {
+	if t.shown {
+		fmt.Fprintln(t.out, "That code is no longer valid. Here is a new one.")
+	}
+	t.shown = true
+	qrterminal.GenerateHalfBlock(link, qrterminal.L, t.out)
+	fmt.Fprintf(t.out, "Scan this with WeChat, or open the link on the phone:\n%s\n", link)
+}
+
+func (t *terminalLogin) Scanned() { fmt.Fprintln(t.out, "Scanned. Confirm on the phone.") }
+
+func (t *terminalLogin) AskCode(ctx context.Context, wrong bool) (string, error) {
+	if wrong {
+		fmt.Fprint(t.out, "That did not match. ")
+	}
+	fmt.Fprint(t.out, "Type the number that the phone shows: ")
+	read := make(chan bool, 1)
+	go func() { read <- t.in.Scan() }() // a read from stdin cannot be cancelled
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case ok := <-read:
+		if !ok {
+			fmt.Fprintln(t.out)
+			return "", errors.New("WeChat asks for the number on the phone, and the input has ended; log in again where you can type it")
+		}
+		return t.in.Text(), nil
+	}
+}
