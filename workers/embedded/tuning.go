@@ -1,0 +1,60 @@
+package embedded
+
+import (
+	"time"
+
+	sdkworker "go.temporal.io/sdk/worker"
+	dc "go.temporal.io/server/common/dynamicconfig"
+)
+
+// tuning fits a server built for clusters to one user on one machine. Nothing here skips a sync to disk.
+func tuning() dc.StaticClient {
+	const noLimit = 100_000
+	return dc.StaticClient{
+		// Latency. By default each step of a workflow waits up to 50 ms, and each timer at least a second.
+		dc.TransferProcessorMaxPollRPS.Key():         1000,
+		dc.TimerProcessorMaxPollRPS.Key():            1000,
+		dc.TimerProcessorMaxTimeShift.Key():          10 * time.Millisecond,
+		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
+		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		dc.WorkflowIdReuseMinimalInterval.Key():      time.Duration(0),
+		dc.EnableActivityEagerExecution.Key():        true,
+		dc.EnableEagerWorkflowStart.Key():            true,
+		// Go's timers stand still while a laptop sleeps; this poll finds what fell due meanwhile.
+		dc.TimerProcessorMaxPollInterval.Key(): 30 * time.Second,
+
+		// The only client is the owner, and a refused call costs more than a queued one.
+		dc.FrontendRPS.Key():                                  noLimit,
+		dc.FrontendMaxNamespaceRPSPerInstance.Key():           noLimit,
+		dc.FrontendMaxNamespaceVisibilityRPSPerInstance.Key(): noLimit,
+		dc.HistoryRPS.Key():                                   noLimit,
+		dc.MatchingRPS.Key():                                  noLimit,
+
+		// Memory. The defaults start thousands of goroutines and cache 128,000 workflows.
+		dc.TransferProcessorSchedulerWorkerCount.Key():               32,
+		dc.TimerProcessorSchedulerWorkerCount.Key():                  16,
+		dc.MemoryTimerProcessorSchedulerWorkerCount.Key():            4,
+		dc.VisibilityProcessorSchedulerWorkerCount.Key():             1,
+		dc.ArchivalProcessorSchedulerWorkerCount.Key():               1,
+		dc.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
+		dc.HistoryCacheHostLevelMaxSize.Key():                        512,
+		dc.EnableParentClosePolicyWorker.Key():                       false,
+		dc.WorkerPerNamespaceWorkerOptions.Key(): sdkworker.Options{
+			MaxConcurrentWorkflowTaskPollers: 2,
+			MaxConcurrentActivityTaskPollers: 1,
+		},
+
+		// CPU at rest.
+		dc.NamespaceCacheRefreshInterval.Key():         time.Minute,
+		dc.MatchingNexusEndpointsRefreshInterval.Key(): time.Hour,
+		dc.MatchingEphemeralDataUpdateInterval.Key():   time.Minute,
+
+		// After an hour of a full disk a task would move to a dead-letter queue, and its workflow would hang.
+		dc.HistoryTaskDLQEnabled.Key(): false,
+
+		// Retention is exactly what the options say.
+		dc.NamespaceMinRetentionLocal.Key():   time.Second,
+		dc.RetentionTimerJitterDuration.Key(): time.Millisecond,
+	}
+}
