@@ -1,0 +1,166 @@
+// Package scriptedmodel is a stand-in for a language model: an OpenAI-style streaming
+// server on loopback that does what the prompt tells it to.
+//
+// A prompt holds one directive a line, run in order. Other lines are ignored.
+//
+//	!bash CMD        call the bash tool
+//	!tool NAME JSON  call any tool
+//	!file PATH       call weixin_send_file
+//	!progress TEXT   call weixin_send_progress
+//	!gate NAME       hold the response until Open(NAME)
+//
+// These end the script:
+//
+//	!say TEXT        answer TEXT, in which \n is a line break
+//	!result          answer with the last tool result
+//	!long N          answer with N characters, in numbered lines
+//	!empty           answer with no text
+//	!fail STATUS     fail with that HTTP status
+//
+// Without one of them the answer is "echo: " and the prompt's first line.
+package scriptedmodel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Request is one call that the model received.
+type Request struct {
+	Model       string
+	Prompt      string   // the latest user text
+	UserTexts   []string // every user text in the conversation, oldest first
+	Images      int      // images that came with Prompt
+	ToolResults []string // results since Prompt
+	First       bool     // the first request for Prompt: no tool follow-up, retry after !fail, or compaction
+}
+
+// Model is a running server. Its methods are safe for concurrent use.
+type Model struct {
+	server *http.Server
+	url    string
+	closed chan struct{}
+	once   sync.Once
+
+	mu        sync.Mutex
+	delay     time.Duration
+	requests  []Request
+	arrived   chan struct{}
+	observers []func(Request)
+	gates     map[string]chan struct{}
+	failed    map[digest]bool
+}
+
+// Start listens on a free loopback port.
+func Start() (*Model, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the scripted model: %w", err)
+	}
+	m := &Model{
+		url:     "http://" + listener.Addr().String() + "/v1",
+		closed:  make(chan struct{}),
+		arrived: make(chan struct{}),
+		gates:   map[string]chan struct{}{},
+		failed:  map[digest]bool{},
+	}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/chat/completions", m.complete)
+	m.server = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
+	go func() { _ = m.server.Serve(listener) }()
+	return m, nil
+}
+
+// Close stops the server and drops the responses that it holds.
+func (m *Model) Close() {
+	m.once.Do(func() {
+		close(m.closed)
+		_ = m.server.Close()
+	})
+}
+
+// SetDelay makes every later response wait that long.
+func (m *Model) SetDelay(delay time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.delay = delay
+}
+
+// Requests returns every request so far, oldest first.
+func (m *Model) Requests() []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.requests)
+}
+
+// Wait returns the first request, past or future, that matches.
+func (m *Model) Wait(ctx context.Context, matches func(Request) bool) (Request, error) {
+	for seen := 0; ; {
+		m.mu.Lock()
+		fresh, arrived := m.requests[seen:], m.arrived
+		m.mu.Unlock()
+		if i := slices.IndexFunc(fresh, matches); i >= 0 {
+			return fresh[i], nil
+		}
+		seen += len(fresh)
+		select {
+		case <-arrived:
+		case <-m.closed:
+			return Request{}, errors.New("the scripted model was closed")
+		case <-ctx.Done():
+			return Request{}, fmt.Errorf("none of the model's %d requests matched: %w", seen, ctx.Err())
+		}
+	}
+}
+
+// OnRequest adds a function that sees each later request before it is answered.
+func (m *Model) OnRequest(observe func(Request)) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.observers = append(m.observers, observe)
+}
+
+// Open lets every response through that gate, now and later.
+func (m *Model) Open(gate string) {
+	opened := m.gate(gate)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	select {
+	case <-opened:
+	default:
+		close(opened)
+	}
+}
+
+func (m *Model) gate(name string) chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.gates[name] == nil {
+		m.gates[name] = make(chan struct{})
+	}
+	return m.gates[name]
+}
+
+// note records a request and returns how long its response has to wait.
+func (m *Model) note(request Request, body digest, fails bool) time.Duration {
+	m.mu.Lock()
+	request.First = request.First && !m.failed[body]
+	if fails {
+		m.failed[body] = true
+	}
+	m.requests = append(m.requests, request)
+	close(m.arrived)
+	m.arrived = make(chan struct{})
+	observers, delay := m.observers, m.delay
+	m.mu.Unlock()
+	for _, observe := range observers {
+		observe(request)
+	}
+	return delay
+}

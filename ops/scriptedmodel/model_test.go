@@ -1,0 +1,54 @@
+package scriptedmodel
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestScriptRunsInOrder(t *testing.T) {
+	const script = "hello\r\n!gate a\n!bash ls\n![not](a directive)\n!progress half\n!gate b\n!result\n-- from weixin me"
+	assert.Equal(t, step{gates: []string{"a"}, tool: "bash", args: `{"command":"ls"}`}, nextStep(script, nil))
+	assert.Equal(t, step{tool: "weixin_send_progress", args: `{"update":"half"}`}, nextStep(script, []string{"1"}))
+	assert.Equal(t, step{gates: []string{"b"}, text: "2"}, nextStep(script, []string{"1", "2"}))
+	assert.Equal(t, step{text: "echo: hello"}, nextStep("hello\r\nthere", nil))
+	assert.Equal(t, step{text: "a\nb"}, nextStep(`!say a\nb`, nil))
+	assert.Len(t, nextStep("!long 5000", nil).text, 5000)
+	for _, wrong := range []string{"!long many", "!fail 200", "!tool read {", "!result"} {
+		assert.Equal(t, http.StatusBadRequest, nextStep(wrong, nil).status, wrong)
+	}
+}
+
+func TestRetryOfAFailureIsNotFirst(t *testing.T) {
+	model, err := Start()
+	require.NoError(t, err)
+	defer model.Close()
+	for range 2 {
+		response, err := http.Post(model.url+"/chat/completions", "application/json",
+			strings.NewReader(`{"model":"m1","messages":[{"role":"user","content":"!fail 503"}]}`))
+		require.NoError(t, err)
+		body, err := io.ReadAll(response.Body)
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
+		assert.Equal(t, http.StatusServiceUnavailable, response.StatusCode)
+		assert.Contains(t, string(body), "scripted failure")
+	}
+	requests := model.Requests()
+	require.Len(t, requests, 2)
+	assert.True(t, requests[0].First)
+	assert.False(t, requests[1].First)
+}
+
+func FuzzScript(f *testing.F) {
+	f.Add("!bash ls\n!tool a {}\n!long 7", uint8(1))
+	f.Fuzz(func(t *testing.T, prompt string, calls uint8) {
+		if next := nextStep(prompt, make([]string, calls%4)); next.tool != "" {
+			assert.True(t, json.Valid([]byte(next.args)))
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package scriptedmodel
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// How Pi opens a compaction request, and the user message that carries a tool's images.
+	compactionOpening = "You are a context summarization assistant"
+	toolImagesOpening = "Attached image(s) from tool result"
+
+	runesPerDelta = 400
+)
+
+type digest = [sha256.Size]byte
+
+type content struct {
+	text   string
+	images int
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, &c.text) == nil {
+		return nil
+	}
+	var parts []struct{ Type, Text string }
+	if err := json.Unmarshal(data, &parts); err != nil {
+		return err
+	}
+	var texts []string
+	for _, part := range parts {
+		switch part.Type {
+		case "text":
+			texts = append(texts, part.Text)
+		case "image_url":
+			c.images++
+		}
+	}
+	c.text = strings.Join(texts, "\n")
+	return nil
+}
+
+func parseRequest(body []byte) (request Request, compaction bool, err error) {
+	var chat struct {
+		Model    string
+		Messages []struct {
+			Role    string
+			Content content
+		}
+	}
+	if err := json.Unmarshal(body, &chat); err != nil {
+		return Request{}, false, err
+	}
+	request.Model = chat.Model
+	for _, message := range chat.Messages {
+		text := message.Content.text
+		switch {
+		case message.Role == "system" || message.Role == "developer":
+			compaction = compaction || strings.HasPrefix(text, compactionOpening)
+		case message.Role == "tool":
+			request.ToolResults = append(request.ToolResults, text)
+		case message.Role == "user" && !strings.HasPrefix(text, toolImagesOpening):
+			request.UserTexts = append(request.UserTexts, text)
+			request.Prompt, request.Images, request.ToolResults = text, message.Content.images, nil
+		}
+	}
+	request.First = !compaction && len(request.ToolResults) == 0
+	return request, compaction, nil
+}
+
+func (m *Model) complete(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	request, compaction, err := parseRequest(body)
+	if err != nil {
+		writeFailure(w, mistake("not a chat completion request: "+err.Error()))
+		return
+	}
+	next := step{text: "A scripted summary of the conversation."}
+	if !compaction {
+		next = nextStep(request.Prompt, request.ToolResults)
+	}
+	delay := m.note(request, sha256.Sum256(body), next.status != 0)
+	for _, gate := range next.gates {
+		select {
+		case <-m.gate(gate):
+		case <-r.Context().Done():
+			return
+		}
+	}
+	select {
+	case <-time.After(delay):
+	case <-r.Context().Done():
+		return
+	}
+	if next.status != 0 {
+		writeFailure(w, next)
+		return
+	}
+	writeStream(w, next, len(body))
+}
+
+func writeFailure(w http.ResponseWriter, failure step) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(failure.status)
+	fmt.Fprintf(w, `{"error":{"message":%s}}`, quote(failure.text))
+}
+
+func writeStream(w http.ResponseWriter, next step, requestBytes int) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	chunk := func(fields string) {
+		fmt.Fprintf(w, "data: {\"id\":\"scripted\",\"object\":\"chat.completion.chunk\",%s}\n\n", fields)
+	}
+	delta := func(fields string) { chunk(`"choices":[{"index":0,"delta":{` + fields + `}}]`) }
+	delta(`"role":"assistant"`)
+	for piece := range slices.Chunk([]rune(next.text), runesPerDelta) {
+		delta(`"content":` + quote(string(piece)))
+	}
+	finish := "stop"
+	if next.tool != "" {
+		finish = "tool_calls"
+		delta(fmt.Sprintf(`"tool_calls":[{"index":0,"id":"call_%s","type":"function","function":{"name":%s,"arguments":%s}}]`,
+			rand.Text(), quote(next.tool), quote(next.args)))
+	}
+	// A rough four bytes to a token gives Pi a context use to report.
+	chunk(fmt.Sprintf(`"choices":[{"index":0,"delta":{},"finish_reason":%q}],"usage":{"prompt_tokens":%d,"completion_tokens":%d}`,
+		finish, min(requestBytes/4, 500_000), len(next.text)/4+1))
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
