@@ -1,0 +1,158 @@
+// wxflow's side inside Pi: it takes prompts from claim files, offers tools that call the host,
+// and ends the process when no host is left. Pi loads this file afresh for each session.
+import { readFileSync, readlinkSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+
+/**
+ * @typedef {{name: string, description: string, required: boolean}} Parameter
+ * @typedef {{name: string, description: string, parameters: Parameter[]}} Tool
+ * @typedef {{instance: string, marks: string, orphanAfterMs: number, tools: Tool[]}} Config
+ * @typedef {{path: string, mimeType: string}} Image
+ * @typedef {{text: string, images?: Image[], literal: boolean, period?: number}} Claim
+ * @typedef {import("@earendil-works/pi-coding-agent").ExtensionAPI} Pi
+ * @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context
+ * @typedef {import("@earendil-works/pi-coding-agent").InputEventResult} InputResult
+ */
+
+const claimPrefix = "wxflow-claim:";
+const leaseChecks = 10;
+const folder = process.env.WXFLOW_AGENT ?? "";
+/** @type {Config} */
+const config = JSON.parse(readFileSync(join(folder, "extension.json"), "utf8"));
+/** What outlives a session. @type {{period: number, started: boolean, lease: NodeJS.Timeout}} */
+const shared = (globalThis[Symbol.for("wxflow")] ??= { period: 1, started: false, lease: watchLease() });
+
+/** @param {Pi} pi */
+export default function (pi) {
+	let restoreDialogs = () => {};
+	pi.on("session_start", (_event, ctx) => {
+		note(ctx, { kind: "session", session: ctx.sessionManager.getSessionId(), trusted: ctx.isProjectTrusted() });
+		if (!shared.started) restoreDialogs = declineDialogs(ctx);
+		shared.started = true;
+	});
+	pi.on("resources_discover", () => restoreDialogs());
+	pi.on("agent_start", (_event, ctx) => note(ctx, { kind: "working", period: shared.period }));
+	pi.on("agent_settled", () => void shared.period++);
+	pi.on("input", (event, ctx) => {
+		if (event.source !== "rpc" || !event.text.startsWith(claimPrefix)) return { action: "continue" };
+		const attempt = event.text.slice(claimPrefix.length);
+		try {
+			return takeClaim(pi, ctx, attempt);
+		} catch (error) {
+			// Pi would pass the bare claim line on to the model if this hook threw.
+			note(ctx, { kind: "failed", attempt, text: String(error) });
+			return { action: "handled" };
+		}
+	});
+	for (const tool of config.tools) register(pi, tool);
+}
+
+/** @param {Context} ctx @param {Record<string, string | number | boolean>} fields */
+function note(ctx, fields) {
+	ctx.ui.setStatus("wxflow:note", JSON.stringify(fields));
+}
+
+/**
+ * Whoever first creates the claim's mark decides its fate, so naming a claim twice is harmless.
+ * @param {Pi} pi @param {Context} ctx @param {string} attempt "kind:key:nonce"
+ * @returns {InputResult}
+ */
+function takeClaim(pi, ctx, attempt) {
+	const key = attempt.split(":")[1];
+	const file = join(folder, `${key}.claim`);
+	const mark = join(config.marks, key);
+	/** @type {Claim} */
+	let claim;
+	let images;
+	try {
+		claim = JSON.parse(readFileSync(file, "utf8"));
+		if (claim.period && (claim.period !== shared.period || ctx.isIdle())) return { action: "handled" };
+		images = claim.images?.map(({ path, mimeType }) => ({ type: "image", mimeType, data: readFileSync(path, "base64") }));
+		symlinkSync(config.instance, mark);
+	} catch (error) {
+		const holder = holderOf(mark);
+		if (!holder) throw error;
+		if (holder !== config.instance) note(ctx, { kind: "withdrawn", attempt });
+		return { action: "handled" };
+	}
+	rmSync(file, { force: true });
+	note(ctx, { kind: "taken", attempt });
+	return { action: "transform", text: claim.literal ? literal(pi, claim.text) : claim.text, images };
+}
+
+/** @param {string} mark @returns {string | undefined} */
+function holderOf(mark) {
+	try {
+		return readlinkSync(mark);
+	} catch {
+		return undefined;
+	}
+}
+
+/**
+ * Pi expands templates and skills after the input hooks. Only a leading space stops that.
+ * @param {Pi} pi @param {string} text @returns {string}
+ */
+function literal(pi, text) {
+	if (!text.startsWith("/")) return text;
+	const name = text.slice(1).split(/\s/, 1)[0];
+	const expands = pi.getCommands().some((command) => command.name === name && command.source !== "extension");
+	return expands || name.startsWith("skill:") ? ` ${text}` : text;
+}
+
+/**
+ * Pi reads no input while it starts, so a dialog then would never be answered.
+ * All extensions share one ctx.ui, which Pi does not document.
+ * @param {Context} ctx @returns {() => void} undoes it
+ */
+function declineDialogs(ctx) {
+	const { ui } = ctx;
+	const { confirm, select, input, editor } = ui;
+	/** @param {false | undefined} refusal */
+	const decline = (refusal) => async (/** @type {string} */ title) => {
+		note(ctx, { kind: "declined", text: String(title) });
+		return refusal;
+	};
+	Object.assign(ui, { confirm: decline(false), select: decline(undefined), input: decline(undefined), editor: decline(undefined) });
+	return () => void Object.assign(ui, { confirm, select, input, editor });
+}
+
+/** @param {Pi} pi @param {Tool} tool */
+function register(pi, { name, description, parameters }) {
+	pi.registerTool({
+		name,
+		label: name,
+		description,
+		parameters: {
+			type: "object",
+			properties: Object.fromEntries(parameters.map((p) => [p.name, { type: "string", description: p.description }])),
+			required: parameters.filter((p) => p.required).map((p) => p.name),
+		},
+		async execute(_id, args, signal, _onUpdate, ctx) {
+			const reply = await ctx.ui.input("wxflow:call", JSON.stringify({ tool: name, args }), { signal });
+			if (reply === undefined) throw new Error("The call was cancelled; whether it took effect is unknown.");
+			/** @type {{text: string, failed: boolean}} */
+			const { text, failed } = JSON.parse(reply);
+			if (failed) throw new Error(text);
+			return { content: [{ type: "text", text }], details: {} };
+		},
+	});
+}
+
+/**
+ * Counts checks instead of comparing clocks, so that a sleep of any length counts as one.
+ * @returns {NodeJS.Timeout}
+ */
+function watchLease() {
+	let seen = 0;
+	let misses = 0;
+	return setInterval(() => {
+		const touched = statSync(join(folder, "lease"), { throwIfNoEntry: false })?.mtimeMs ?? seen;
+		misses = touched === seen ? misses + 1 : 0;
+		seen = touched;
+		if (misses !== leaseChecks) return;
+		// SIGTERM makes Pi kill its running commands, but an open dialog can then hold it up for ever.
+		process.kill(process.pid, "SIGTERM");
+		setTimeout(() => process.kill(process.pid, "SIGKILL"), 3000);
+	}, config.orphanAfterMs / leaseChecks).unref();
+}

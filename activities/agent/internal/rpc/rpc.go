@@ -1,0 +1,209 @@
+// Package rpc holds the records of Pi's RPC mode, and those that our extension adds to it.
+package rpc
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+)
+
+// Names that the extension shares with the host.
+const (
+	ClaimPrefix = "wxflow-claim:"
+	NoteKey     = "wxflow:note"
+	CallTitle   = "wxflow:call"
+)
+
+// Command is one line of Pi's input.
+type Command struct {
+	Type              string  `json:"type"`
+	ID                string  `json:"id,omitempty"`
+	Message           string  `json:"message,omitempty"`
+	StreamingBehavior string  `json:"streamingBehavior,omitempty"`
+	Provider          string  `json:"provider,omitempty"`
+	ModelID           string  `json:"modelId,omitempty"`
+	Level             string  `json:"level,omitempty"`
+	Value             *string `json:"value,omitempty"`
+	Confirmed         bool    `json:"confirmed,omitempty"`
+	Cancelled         bool    `json:"cancelled,omitempty"`
+}
+
+// Ping is a command with no effect. Pi answers pings in the order it reads them.
+func Ping(id string) Command { return Command{Type: "get_available_thinking_levels", ID: id} }
+
+// Cancel dismisses a dialog.
+func Cancel(id string) Command {
+	return Command{Type: "extension_ui_response", ID: id, Cancelled: true}
+}
+
+// Respond answers a dialog. Pi reads the field that suits the dialog, and ignores a second answer.
+func Respond(id, value string, confirmed bool) Command {
+	return Command{Type: "extension_ui_response", ID: id, Value: &value, Confirmed: confirmed}
+}
+
+// Result answers a call of one of our tools.
+func Result(id, text string, failed bool) Command {
+	value, _ := json.Marshal(struct {
+		Text   string `json:"text"`
+		Failed bool   `json:"failed"`
+	}{text, failed})
+	return Respond(id, string(value), false)
+}
+
+// Record is one line of Pi's output. Type says which fields are set.
+type Record struct {
+	Type string
+	ID   string
+
+	Success bool
+	Error   string
+	Data    json.RawMessage
+
+	Message json.RawMessage // an object in message_end, a string in a dialog
+	Aborted bool
+
+	Method, Title, Placeholder, Prefill string
+	Options                             []string
+	Timeout                             float64
+	StatusKey, StatusText               string
+
+	Event string
+
+	Host json.RawMessage // not Pi's: a line that the host added
+}
+
+// Parse reads one line. It passes over text that a child process left in front of the record,
+// and over fields of the wrong type, which Pi takes unchecked from extensions.
+func Parse(line []byte) (Record, bool) {
+	start := bytes.Index(line, []byte(`{"`))
+	if start < 0 {
+		return Record{}, false
+	}
+	var record Record
+	_ = json.Unmarshal(line[start:], &record)
+	return record, record.Type != ""
+}
+
+var bulky = [][]byte{
+	[]byte(`{"type":"message_update"`),
+	[]byte(`{"type":"message_start"`),
+	[]byte(`{"type":"message_end","message":{"role":"user"`),
+	[]byte(`{"type":"message_end","message":{"role":"toolResult"`),
+	[]byte(`{"type":"message_end","message":{"role":"system"`),
+	[]byte(`{"type":"tool_execution_`),
+	[]byte(`{"type":"turn_`),
+	[]byte(`{"type":"agent_end"`),
+}
+
+// Skippable tells from a line's first bytes that it is of no use. Such lines hold
+// the images and tool output, so they are never gathered or parsed.
+func Skippable(head []byte) bool {
+	for _, prefix := range bulky {
+		if bytes.HasPrefix(head, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+// Text returns the message of a dialog or notification.
+func (r Record) Text() string {
+	var text string
+	_ = json.Unmarshal(r.Message, &text)
+	return text
+}
+
+// Reply is what an assistant message came to.
+type Reply struct{ Text, StopReason, Error string }
+
+// Reply reads a message_end record, and reports whether the assistant wrote it.
+func (r Record) Reply() (Reply, bool) {
+	var message struct {
+		Role, StopReason, ErrorMessage string
+		Content                        []struct{ Type, Text string }
+	}
+	if json.Unmarshal(r.Message, &message) != nil || message.Role != "assistant" {
+		return Reply{}, false
+	}
+	var text strings.Builder
+	for _, block := range message.Content {
+		if block.Type == "text" {
+			text.WriteString(block.Text)
+		}
+	}
+	return Reply{Text: text.String(), StopReason: message.StopReason, Error: message.ErrorMessage}, true
+}
+
+// Claim is a prompt in a file. The extension swaps it for the short line that names it.
+type Claim struct {
+	Text    string  `json:"text"`
+	Images  []Image `json:"images,omitempty"`
+	Literal bool    `json:"literal"`
+	Period  int     `json:"period,omitempty"` // if set, the claim only joins the work of that period
+}
+
+// Image is a file that the extension reads.
+type Image struct {
+	Path     string `json:"path"`
+	MimeType string `json:"mimeType"`
+}
+
+// Note is a one-way message from the extension.
+type Note struct {
+	Kind string // session, declined, working, taken, withdrawn or failed
+
+	Session string
+	Trusted bool
+	Period  int    // counts the stretches of work, each of which ends with agent_settled
+	Attempt string // the id of the command that named a claim
+	Text    string
+}
+
+// Note reads a setStatus record, and reports whether our extension sent it.
+func (r Record) Note() (Note, bool) {
+	var note Note
+	ok := r.Method == "setStatus" && r.StatusKey == NoteKey && json.Unmarshal([]byte(r.StatusText), &note) == nil
+	return note, ok
+}
+
+// Model is a model as Pi describes it.
+type Model struct{ Provider, ID, Name string }
+
+// State is the data of get_state.
+type State struct {
+	Model                    Model
+	ThinkingLevel, SessionID string
+	IsStreaming              bool
+}
+
+// Stats is the data of get_session_stats.
+type Stats struct {
+	Cost         float64
+	ContextUsage struct{ Percent *float64 }
+}
+
+// Lists is the data of the commands that list something.
+type Lists struct {
+	Models   []Model
+	Levels   []string
+	Commands []struct{ Name, Source string }
+}
+
+// LacksCredentials reports whether Pi refused a prompt because it has no usable model.
+func LacksCredentials(reason string) bool {
+	return hasAnyPrefix(reason, "No API key", "No model", "Authentication failed")
+}
+
+// NothingToCompact reports whether compact failed only because the session is short.
+func NothingToCompact(reason string) bool {
+	return hasAnyPrefix(reason, "Nothing to compact", "Already compacted")
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(text, prefix) {
+			return true
+		}
+	}
+	return false
+}

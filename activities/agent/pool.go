@@ -1,0 +1,268 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+	"github.com/gofrs/flock"
+
+	"github.com/wxflow/wxflow/activities/agent/internal/pifiles"
+)
+
+// Pool holds the agents of all projects. Its methods are safe for concurrent use.
+type Pool struct {
+	options Options
+	env     pifiles.Env
+	marks   marks
+	epoch   string
+	lock    *flock.Flock
+	watcher *fsnotify.Watcher
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	tasks   sync.WaitGroup
+
+	mu        sync.Mutex
+	instances map[folder]*instance
+	current   map[string]*instance     // by project
+	changing  map[string]chan struct{} // by project: held while its agent starts or is released
+	opening   map[string]string        // by project: the session that it is opening
+	missed    map[string]bool          // by key: prompts that came too late for their agent
+}
+
+// Open attaches to every agent that has survived, and cleans up after those that have not.
+func Open(options Options) (*Pool, error) {
+	options, err := options.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	p := &Pool{
+		options: options, env: options.Env, marks: marks(filepath.Join(options.Dir, "marks")),
+		lock:      flock.New(filepath.Join(options.Dir, "lock"), flock.SetPermissions(0o600)),
+		instances: map[folder]*instance{}, current: map[string]*instance{},
+		changing: map[string]chan struct{}{}, opening: map[string]string{}, missed: map[string]bool{},
+	}
+	if locked, err := p.lock.TryLock(); err != nil {
+		return nil, storageError(err)
+	} else if !locked {
+		return nil, fmt.Errorf("another worker has the agents in %s; stop it first", options.Dir)
+	}
+	if p.watcher, err = fsnotify.NewWatcher(); err != nil {
+		return nil, errors.Join(watchError(err), p.lock.Unlock())
+	}
+	p.ctx, p.cancel = context.WithCancelCause(context.Background())
+	p.tasks.Go(p.watch)
+	if err := p.recover(); err != nil {
+		p.Close()
+		return nil, err
+	}
+	p.tasks.Go(p.pruneDaily)
+	return p, nil
+}
+
+func (o Options) withDefaults() (Options, error) {
+	o.OrphanAfter = cmp.Or(o.OrphanAfter, 10*time.Minute)
+	if o.Dir == "" || o.OrphanAfter < time.Second {
+		return o, errors.New("the agent pool needs a Dir, and an OrphanAfter of a second or more")
+	}
+	if o.Env == nil {
+		o.Env = os.Environ()
+	}
+	if o.OnOwnRun == nil {
+		o.OnOwnRun = func(string, string) {}
+	}
+	if o.OnNotice == nil {
+		o.OnNotice = func(string, string, string) {}
+	}
+	if o.OnSessionChange == nil {
+		o.OnSessionChange = func(string, Info) {}
+	}
+	for _, name := range []string{"marks", "agents"} {
+		if err := os.MkdirAll(filepath.Join(o.Dir, name), 0o700); err != nil {
+			return o, storageError(err)
+		}
+	}
+	var err error
+	o.Dir, err = pifiles.RealDir(o.Dir)
+	return o, err
+}
+
+func watchError(err error) error {
+	return fmt.Errorf("the agent's output cannot be watched (%w); raise the limits on open files and inotify watches", err)
+}
+
+// Close detaches from the agents, which go on working. Calls that are waiting return ErrClosed.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.cancel(ErrClosed)
+	p.mu.Unlock()
+	_ = p.watcher.Close()
+	p.tasks.Wait()
+	for _, a := range p.all() {
+		a.detach()
+	}
+	_ = p.lock.Unlock()
+}
+
+// watch tells each agent when its spool has grown.
+func (p *Pool) watch() {
+	for {
+		var grown []*instance
+		select {
+		case event := <-p.watcher.Events:
+			p.mu.Lock()
+			if a := p.instances[folder(filepath.Dir(event.Name))]; a != nil {
+				grown = append(grown, a)
+			}
+			p.mu.Unlock()
+		case <-p.watcher.Errors:
+			grown = p.all() // events may have been lost
+		case <-p.ctx.Done():
+			return
+		}
+		for _, a := range grown {
+			select {
+			case a.grew <- struct{}{}:
+			default:
+			}
+		}
+	}
+}
+
+func (p *Pool) follow(a *instance) error {
+	if err := p.watcher.Add(a.folder.path(spoolFile)); err != nil {
+		return cmp.Or(context.Cause(p.ctx), watchError(err))
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.ctx.Err() != nil {
+		return ErrClosed
+	}
+	p.instances[a.folder] = a
+	p.tasks.Go(a.supervise)
+	return nil
+}
+
+// adopt makes an agent its project's, and returns the one that it replaces.
+func (p *Pool) adopt(a *instance) *instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	previous := p.current[a.Project]
+	p.current[a.Project] = a
+	go p.announce(a)
+	return previous
+}
+
+// drop forgets a dead agent and removes its files.
+func (p *Pool) drop(a *instance) {
+	a.detach()
+	_ = p.watcher.Remove(a.folder.path(spoolFile))
+	if err := os.RemoveAll(string(a.folder)); err != nil {
+		a.log.Warn().Err(err).Msg("agent folder not removed")
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.instances, a.folder)
+	if p.current[a.Project] == a {
+		delete(p.current, a.Project)
+	}
+}
+
+func (p *Pool) all() []*instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Values(p.instances))
+}
+
+// live returns the project's running agent.
+func (p *Pool) live(project string) (*instance, error) {
+	if p.ctx.Err() != nil {
+		return nil, ErrClosed
+	}
+	p.mu.Lock()
+	a := p.current[project]
+	p.mu.Unlock()
+	if a == nil || !a.Process.Alive() {
+		return nil, ErrGone
+	}
+	return a, nil
+}
+
+// Info describes the project's agent, if one is running.
+func (p *Pool) Info(project string) (Info, bool) {
+	a, err := p.live(project)
+	if err != nil {
+		return Info{}, false
+	}
+	return a.info(), true
+}
+
+// Projects returns the projects that have a running agent, sorted.
+func (p *Pool) Projects() []string {
+	p.mu.Lock()
+	projects := slices.Sorted(maps.Keys(p.current))
+	p.mu.Unlock()
+	return slices.DeleteFunc(projects, func(project string) bool {
+		_, err := p.live(project)
+		return err != nil
+	})
+}
+
+// Release aborts the agent's run, lets it shut down and sweeps up its children. With no agent it does nothing.
+func (p *Pool) Release(ctx context.Context, project string) error {
+	done, err := p.change(ctx, project)
+	if err != nil {
+		return err
+	}
+	defer done()
+	p.mu.Lock()
+	a := p.current[project]
+	delete(p.current, project)
+	p.mu.Unlock()
+	if a == nil {
+		return nil
+	}
+	return a.release(ctx)
+}
+
+// Kill ends the project's agent and its children at once, also while it starts or is being released.
+// An unfinished run ends as Died.
+func (p *Pool) Kill(project string) error {
+	if p.ctx.Err() != nil {
+		return ErrClosed
+	}
+	var err error
+	for _, a := range p.all() {
+		if a.Project == project {
+			err = errors.Join(err, a.kill())
+		}
+	}
+	return err
+}
+
+// change waits for the right to replace or end a project's agent.
+func (p *Pool) change(ctx context.Context, project string) (done func(), err error) {
+	if p.ctx.Err() != nil {
+		return nil, ErrClosed
+	}
+	p.mu.Lock()
+	if p.changing[project] == nil {
+		p.changing[project] = make(chan struct{}, 1)
+	}
+	turn := p.changing[project]
+	p.mu.Unlock()
+	select {
+	case turn <- struct{}{}:
+		return func() { <-turn }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,150 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/wxflow/wxflow/activities/agent/internal/rpc"
+)
+
+// each runs a step under the lock of each of a project's agents, living or dead.
+func (p *Pool) each(project string, step func(*instance) error) error {
+	for _, a := range p.all() {
+		if a.Project != project {
+			continue
+		}
+		if err := a.locked(func() error { return step(a) }); err != nil && !errors.Is(err, ErrGone) {
+			return err
+		}
+	}
+	return context.Cause(p.ctx)
+}
+
+// withRun runs a step if the pool knows the run.
+func (p *Pool) withRun(project, id string, step func(*instance, *run) error) error {
+	return p.each(project, func(a *instance) error {
+		if r := a.history.byID(id); r != nil && !r.Forgotten {
+			return step(a, r)
+		}
+		return nil
+	})
+}
+
+// Next blocks until the run has events with a Seq above after, and returns them; they must not be changed.
+// Past the run's end it returns the ending again. A run that the pool does not know has Died, and counts as
+// Started unless Prompt has returned ErrGone for it and the pool can prove that no agent took it.
+func (p *Pool) Next(ctx context.Context, project, id string, after int) ([]Event, error) {
+	after = max(after, 0)
+	var owner *instance
+	err := p.withRun(project, id, func(a *instance, _ *run) error {
+		owner = a
+		return nil
+	})
+	var events []Event
+	if owner != nil {
+		err = owner.wait(ctx, func() bool {
+			r := owner.history.byID(id)
+			switch {
+			case r == nil:
+			case len(r.Events) > after:
+				events = slices.Clone(r.Events[after:])
+			case r.Phase == ended:
+				events = []Event{{Seq: after + 1, Ending: r.Events[len(r.Events)-1].Ending}}
+			}
+			return r == nil || events != nil
+		})
+	}
+	if events != nil || err != nil && !errors.Is(err, ErrGone) {
+		return events, err
+	}
+	ending, err := p.unknownEnding(keyOf(project, id))
+	if err != nil {
+		return nil, err
+	}
+	return []Event{{Seq: after + 1, Ending: ending}}, nil
+}
+
+func (p *Pool) unknownEnding(key string) (*Ending, error) {
+	holder, err := p.marks.holder(key)
+	if holder == withdrawn {
+		return &Ending{Outcome: Aborted}, nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return &Ending{Outcome: Died, Detail: "no agent has this run", Started: holder != "" || !p.missed[key]}, err
+}
+
+// Abort asks a run to stop, cancels its questions and calls, and returns without waiting.
+// A run that has not been handed over yet never runs; one that is over is left as it is.
+func (p *Pool) Abort(_ context.Context, project, id string) error {
+	if p.ctx.Err() != nil {
+		return ErrClosed
+	}
+	// Sealed first, so that a Prompt at this very moment cannot slip through.
+	_, unsealed := p.marks.seal(keyOf(project, id), withdrawn)
+	err := p.withRun(project, id, func(a *instance, r *run) error {
+		unsealed = nil
+		a.abort(r)
+		return nil
+	})
+	return errors.Join(err, unsealed)
+}
+
+func (a *instance) abort(r *run) {
+	if r.Phase == ended || r.Aborting {
+		return
+	}
+	if r.Phase == offered {
+		if holder, _ := a.marks.seal(r.Key, withdrawn); holder == withdrawn {
+			a.insist(decision{Kind: "end", Run: r.ID, Ending: &Ending{Outcome: Aborted}})
+			return
+		}
+	}
+	a.insist(decision{Kind: "abort", Run: r.ID})
+}
+
+// Answer answers a question. Only the first answer counts, and one to a closed question does nothing.
+func (p *Pool) Answer(project, questionID string, answer Answer) error {
+	if answer.Cancelled {
+		return p.respond(project, rpc.Cancel(questionID))
+	}
+	return p.respond(project, rpc.Respond(questionID, answer.Value, answer.Confirmed))
+}
+
+// Reply gives the model a call's result, or its reason for failing. Only the first reply counts.
+func (p *Pool) Reply(project, callID, result string, failed bool) error {
+	return p.respond(project, rpc.Result(callID, result, failed))
+}
+
+func (p *Pool) respond(project string, response rpc.Command) error {
+	return p.each(project, func(a *instance) error {
+		if a.history.waitingOn(response.ID) == nil {
+			return nil
+		}
+		return a.decide(decision{Kind: "respond", Response: &response})
+	})
+}
+
+// Forget drops a run's events. A run that is still open goes on, with its questions and calls cancelled.
+func (p *Pool) Forget(project, id string) {
+	key := keyOf(project, id)
+	err := p.withRun(project, id, func(a *instance, r *run) error {
+		if !r.neverRan() {
+			// The mark is now all that keeps the prompt from running again.
+			if _, err := p.marks.seal(key, finished); err != nil {
+				return err
+			}
+		}
+		_ = os.Remove(a.folder.path(key + claimSuffix))
+		a.insist(decision{Kind: "forget", Run: id})
+		return nil
+	})
+	if err != nil && !errors.Is(err, ErrClosed) {
+		p.options.Log.Warn().Err(err).Str("project", project).Str("run", id).Msg("run not forgotten")
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.missed, key)
+}

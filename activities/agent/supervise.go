@@ -1,0 +1,200 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/agent/internal/proc"
+	"github.com/wxflow/wxflow/activities/agent/internal/rpc"
+	"github.com/wxflow/wxflow/activities/agent/internal/spool"
+)
+
+const (
+	abortPatience = 2 * time.Second
+	termPatience  = 3 * time.Second
+	killPatience  = 15 * time.Second
+	slowestTick   = 15 * time.Second
+)
+
+// attach opens an agent's files and follows it from then on.
+func (p *Pool) attach(f folder, m manifest) (*instance, error) {
+	saved := checkpoint{History: history{Instance: f.instance(), Tools: m.Launch.Tools}}
+	if err := f.read(checkpointFile, &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	output, err := spool.Open(f.path(spoolFile), saved.Offset, rpc.Skippable)
+	if err != nil {
+		return nil, err
+	}
+	a := &instance{
+		manifest: m, folder: f, marks: p.marks,
+		log:     p.options.Log.With().Str("project", m.Project).Str("instance", f.instance()).Logger(),
+		history: saved.History, saved: saved.Offset, spool: output,
+		grew: make(chan struct{}, 1), exited: make(chan struct{}), changed: make(chan struct{}),
+		responses: map[string]*rpc.Record{},
+	}
+	if a.input, err = spool.OpenFIFO(f.path(inputFile)); err != nil && m.Process.Alive() && !errors.Is(err, syscall.ENXIO) {
+		return nil, errors.Join(err, output.Close())
+	}
+	a.ctx, a.cancel = context.WithCancelCause(p.ctx)
+	if err := p.follow(a); err != nil {
+		a.detach()
+		return nil, err
+	}
+	return a, nil
+}
+
+// supervise reads the spool as it grows and renews the lease, until the process or the pool ends.
+func (a *instance) supervise() {
+	gone := make(chan error, 1)
+	go func() { gone <- a.Process.Wait(a.ctx) }()
+	ticker := time.NewTicker(min(a.OrphanAfter/5, slowestTick))
+	defer ticker.Stop()
+	unfinished := a.tick(0)
+	for {
+		select {
+		case <-a.grew:
+			a.refresh()
+		case <-ticker.C:
+			unfinished = a.tick(unfinished)
+		case err := <-gone:
+			if a.ctx.Err() != nil {
+				return
+			}
+			if err != nil {
+				a.log.Error().Err(err).Msg("agent killed: it cannot be watched")
+			}
+			a.bury()
+			return
+		}
+	}
+}
+
+// tick returns where the spool's unfinished last line stops, for the next tick to compare.
+func (a *instance) tick(before int64) (unfinished int64) {
+	now := time.Now()
+	if err := os.Chtimes(a.folder.path(leaseFile), now, now); err != nil {
+		a.log.Warn().Err(err).Msg("agent lease not renewed")
+	}
+	if info, err := os.Stat(a.folder.path(errorsFile)); err == nil && info.Size() > longestErrors {
+		_ = os.Truncate(a.folder.path(errorsFile), 0)
+	}
+	_ = a.locked(func() error {
+		// Node says nothing when a full disk cuts a write short, and the lost line may be the run's last.
+		if unfinished = a.spool.Unfinished(); unfinished != 0 && unfinished == before && a.history.busy() {
+			a.log.Error().Msg("agent killed: its output was cut short; check that the disk has room")
+			a.Process.Signal(syscall.SIGKILL)
+		}
+		return nil
+	})
+	return unfinished
+}
+
+// bury sweeps up after the process, and then ends its runs.
+func (a *instance) bury() {
+	defer close(a.exited)
+	a.Process.Signal(syscall.SIGKILL)
+	if err := proc.Sweep(a.folder.marker()); err != nil {
+		a.log.Error().Err(err).Msg("agent's children not swept")
+	}
+	_ = a.locked(func() error {
+		if a.history.Exited {
+			return nil
+		}
+		exit := decision{Kind: "exit"}
+		// Marks are not synced, so after a restart of the machine a missing one proves nothing.
+		for _, r := range a.history.Runs {
+			if holder, err := a.marks.holder(r.Key); r.Phase == offered && err == nil && holder == "" && a.Process.Boot == proc.BootID() {
+				exit.Untaken = append(exit.Untaken, r.ID)
+			}
+		}
+		a.log.Info().Bool("busy", a.history.busy()).Msg("agent ended")
+		a.insist(exit)
+		a.trim()
+		return nil
+	})
+}
+
+// release gives each run a true ending if it can, and lets Pi's extensions shut down.
+func (a *instance) release(ctx context.Context) error {
+	_ = a.locked(func() error {
+		for _, r := range slices.Clone(a.history.Runs) {
+			a.abort(r)
+		}
+		return nil
+	})
+	settling, cancel := context.WithTimeout(ctx, abortPatience)
+	defer cancel()
+	_ = a.wait(settling, func() bool { return !a.history.busy() })
+	a.Process.Signal(syscall.SIGTERM)
+	if a.awaitExit(ctx, termPatience) {
+		return nil
+	}
+	return a.kill()
+}
+
+func (a *instance) kill() error {
+	// The sweep comes first, while children that dropped the marker can still be told by their parent.
+	err := proc.Sweep(a.folder.marker())
+	a.Process.Signal(syscall.SIGKILL)
+	if !a.awaitExit(context.Background(), killPatience) && a.Process.Alive() {
+		return fmt.Errorf("the agent, process %d, outlived SIGKILL; look at it with ps", a.Process.PID)
+	}
+	return err
+}
+
+// detach closes the host's ends, and leaves the process alone.
+func (a *instance) detach() {
+	a.cancel(ErrGone)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	_ = a.spool.Close()
+	if a.input != nil {
+		_ = a.input.Close()
+		a.input = nil
+	}
+}
+
+// announce makes the callbacks. It drops a dead agent once nothing more can be asked of it.
+func (p *Pool) announce(a *instance) {
+	session, announced := a.Launch.Session, map[string]bool{}
+	for {
+		var next func()
+		h := &a.history
+		err := a.wait(p.ctx, func() bool {
+			for id := range announced {
+				if h.byID(id) == nil {
+					delete(announced, id)
+				}
+			}
+			own := h.find(func(r *run) bool { return r.Own && !r.Forgotten && !announced[r.ID] })
+			switch {
+			case h.Session != session && !h.Exited:
+				session = h.Session
+				next = func() { p.options.OnSessionChange(a.Project, a.info()) }
+			case len(h.Notices) > 0:
+				n := h.Notices[0]
+				next = func() {
+					p.options.OnNotice(a.Project, n.ID, n.Text)
+					_ = a.locked(func() error { a.insist(decision{Kind: "noticed", Run: n.ID}); return nil })
+				}
+			case own != nil:
+				announced[own.ID] = true
+				next = func() { p.options.OnOwnRun(a.Project, own.ID) }
+			case h.Exited && len(h.Runs) == 0:
+				next = func() { p.drop(a) }
+			}
+			return next != nil
+		})
+		if err != nil || a.ctx.Err() != nil {
+			return
+		}
+		next()
+	}
+}
