@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strconv"
 
+	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/interceptor"
@@ -41,6 +42,14 @@ func (a *activityChecker) ExecuteActivity(ctx context.Context, in *interceptor.E
 	result, err := a.Next.ExecuteActivity(ctx, in)
 	if err != nil {
 		return result, err
+	}
+	// The SDK's test environment hands over a local activity's result already encoded.
+	if encoded, ok := result.(*commonpb.Payloads); ok {
+		var data json.RawMessage
+		if err := converter.GetDefaultDataConverter().FromPayloads(encoded, &data); err != nil {
+			return nil, err
+		}
+		result = data
 	}
 	return a.guard.key.seal(origin{kindActivityResult, a.task.workflowID, a.task.call}, result)
 }
