@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/coreos/go-systemd/v22/unit"
 )
 
 const systemdUnit = "wxflow.service"
@@ -40,6 +38,7 @@ WantedBy=default.target
 var (
 	unitEscape   = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `%`, `%%`)
 	unitUnescape = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `%%`, `%`)
+	unitLine     = regexp.MustCompile(`(?m)^(ExecStart|Environment)=(.*)$`)
 	unitWord     = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|(\S+)`)
 )
 
@@ -59,18 +58,16 @@ func (systemd) encode(d Definition) ([]byte, error) {
 	return fmt.Appendf(nil, unitTemplate, unitQuote(d.Program), environment.String(), stopSeconds), nil
 }
 
+// decode reads the two keys that we need. go-systemd's reader refuses lines over 2,048 bytes, which a PATH can exceed.
 func (systemd) decode(text string) (Definition, error) {
-	options, err := unit.DeserializeOptions(strings.NewReader(text))
-	if err != nil {
-		return Definition{}, err
-	}
 	d := Definition{Environment: map[string]string{}}
-	for _, option := range options {
-		for i, match := range unitWord.FindAllStringSubmatch(option.Value, -1) {
+	for _, line := range unitLine.FindAllStringSubmatch(text, -1) {
+		key, words := line[1], line[2]
+		for i, match := range unitWord.FindAllStringSubmatch(words, -1) {
 			word := unitUnescape.Replace(match[1] + match[2])
-			if name, value, ok := strings.Cut(word, "="); ok && option.Name == "Environment" {
+			if name, value, ok := strings.Cut(word, "="); ok && key == "Environment" {
 				d.Environment[name] = value
-			} else if option.Name == "ExecStart" && i == 0 {
+			} else if key == "ExecStart" && i == 0 {
 				d.Program = word
 			}
 		}

@@ -22,6 +22,7 @@ For add, remove, allow and disallow, the project's name may also come before the
 		Example: `  wxflow project create web --cwd ~/code/web
   wxflow project web add personal
   wxflow project enable web`,
+		Annotations: map[string]string{noEnvFile: "yes"},
 	}
 	cmd.AddCommand(projectCreateCommand(a), projectEnableCommand(a), projectDisableCommand(a), projectRestartCommand(a),
 		projectDeleteCommand(a), projectSetCommand(a), projectListCommand(a), projectShowCommand(a))

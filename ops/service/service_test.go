@@ -1,0 +1,150 @@
+package service
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+const awkward = `my 文件 100%h $HOME <a&b>;`
+
+func script(t *testing.T, path, body string) string {
+	require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+body), 0o700))
+	return path
+}
+
+func TestSystemdReadsTheUnitAsWeMeantIt(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("systemd exists only on Linux")
+	}
+	analyze, err := exec.LookPath("systemd-analyze")
+	require.NoError(t, err, "install the systemd package: apt-get install systemd")
+	folder := t.TempDir()
+	verify := func(d Definition, level string) (string, error) {
+		text, err := systemd{}.encode(d)
+		require.NoError(t, err)
+		file := filepath.Join(folder, systemdUnit)
+		require.NoError(t, os.WriteFile(file, text, 0o644))
+		cmd := exec.Command(analyze, "--user", "--man=no", "verify", file)
+		cmd.Env = []string{"HOME=" + folder, "XDG_RUNTIME_DIR=" + folder, "LC_ALL=C.UTF-8", "SYSTEMD_LOG_LEVEL=" + level}
+		output, err := cmd.CombinedOutput()
+		return string(output), err
+	}
+	d := Definition{
+		Program:     script(t, filepath.Join(folder, awkward, "wxflow"), ""),
+		Environment: map[string]string{"WXFLOW_HOME": `/a "b" \c '` + awkward},
+	}
+	complaints, err := verify(d, "notice")
+	require.NoError(t, err, complaints)
+	assert.NotContains(t, complaints, systemdUnit)
+
+	dump, err := verify(d, "debug")
+	require.NoError(t, err)
+	for _, line := range []string{"Environment: WXFLOW_HOME=" + d.Environment["WXFLOW_HOME"], "KillMode: process", "Restart: on-failure", "TimeoutStopSec: 15s"} {
+		assert.True(t, strings.Contains(dump, line+"\n"), line)
+	}
+
+	_, err = verify(Definition{Program: filepath.Join(folder, "missing")}, "notice")
+	assert.Error(t, err, "the check must be able to fail")
+}
+
+func TestLaunchdAgentFromInstallToUninstall(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("WXFLOW_HOME", filepath.Join(home, awkward))
+	t.Setenv("PATH", filepath.Join(home, "bin")+":relative:"+os.Getenv("PATH"))
+	script(t, filepath.Join(home, "bin", "launchctl"), `
+case $1 in
+print) [ -e "$HOME/loaded" ] && echo 'state = running'; exit ;;
+bootstrap) [ ! -e "$HOME/loaded" ] && [ -f "$3" ] && : >"$HOME/loaded" ;;
+kickstart) [ -e "$HOME/loaded" ] ;;
+bootout) rm "$HOME/loaded" ;;
+esac && echo "$*" >>"$HOME/calls"`)
+	folders, err := config.FindFolders()
+	require.NoError(t, err)
+	s, err := For("darwin", folders)
+	require.NoError(t, err)
+	quietly := func(warnings []string, err error) {
+		t.Helper()
+		require.NoError(t, err)
+		require.Empty(t, warnings)
+	}
+
+	require.ErrorIs(t, s.Start(t.Context()), ErrNotInstalled)
+	definition, err := Here()
+	require.NoError(t, err)
+	assert.NotContains(t, definition.Environment["PATH"], ":relative")
+	quietly(s.Install(t.Context(), definition))
+	installed, err := s.Installed()
+	require.NoError(t, err)
+	assert.Equal(t, definition, installed)
+
+	require.NoError(t, s.Start(t.Context()))
+	require.NoError(t, s.Start(t.Context()))
+	require.NoError(t, s.Restart(t.Context()))
+	quietly(s.Stop(t.Context()))
+	quietly(s.Stop(t.Context()))
+	require.NoError(t, s.Restart(t.Context()))
+
+	require.NoError(t, os.WriteFile(filepath.Join(folders.State, "worker.log"), []byte("one\ntwo\nthree\n"), 0o600))
+	var log strings.Builder
+	require.NoError(t, s.Logs(t.Context(), 2, false, &log, io.Discard))
+	assert.Equal(t, "two\nthree\n", log.String())
+
+	quietly(s.Uninstall(t.Context()))
+	assert.NoFileExists(t, s.File())
+	calls, err := os.ReadFile(filepath.Join(home, "calls"))
+	require.NoError(t, err)
+	assert.Equal(t, fmt.Sprintf(`bootstrap %[1]s %[2]s
+kickstart %[1]s/%[3]s
+kickstart -k %[1]s/%[3]s
+bootout %[1]s/%[3]s
+bootstrap %[1]s %[2]s
+bootout %[1]s/%[3]s
+`, fmt.Sprint("gui/", os.Getuid()), s.File(), launchdLabel), string(calls))
+}
+
+func TestALineBreakCannotEnterTheServiceFile(t *testing.T) {
+	t.Setenv("WXFLOW_HOME", "/tmp/a\nExecStartPre=/bin/false")
+	_, err := Here()
+	assert.ErrorContains(t, err, "WXFLOW_HOME holds a control character")
+}
+
+func FuzzServiceFilesReadBack(f *testing.F) {
+	f.Add(awkward)
+	f.Add(`a\"b" %% \\`)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, m := range []manager{systemd{}, launchd{}} {
+			_, _ = m.decode(text) // must not panic
+			if !isOneLine(text) || len(text) > 1000 {
+				continue
+			}
+			d := Definition{Program: "/bin/wx flow", Environment: map[string]string{"PATH": text}}
+			file, err := m.encode(d)
+			require.NoError(t, err)
+			back, err := m.decode(string(file))
+			require.NoError(t, err)
+			require.Equal(t, d, back)
+		}
+	})
+}
+
+func TestALongPathReadsBack(t *testing.T) {
+	d := Definition{Program: "/bin/wxflow", Environment: map[string]string{"PATH": strings.Repeat("/some/folder:", 1000)}}
+	file, err := systemd{}.encode(d)
+	require.NoError(t, err)
+	back, err := systemd{}.decode(string(file))
+	require.NoError(t, err)
+	assert.Equal(t, d, back)
+}
