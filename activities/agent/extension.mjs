@@ -66,7 +66,7 @@ function takeClaim(pi, ctx, attempt) {
 	let images;
 	try {
 		claim = JSON.parse(readFileSync(file, "utf8"));
-		if (claim.period && (claim.period !== shared.period || ctx.isIdle())) return { action: "handled" };
+		if (claim.period && (claim.period !== shared.period || ctx.isIdle() || ctx.signal?.aborted)) return { action: "handled" };
 		images = claim.images?.map(({ path, mimeType }) => ({ type: "image", mimeType, data: readFileSync(path, "base64") }));
 		symlinkSync(config.instance, mark);
 	} catch (error) {

@@ -3,6 +3,8 @@ package agent
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -28,6 +30,8 @@ const (
 
 	longestErrors = 1 << 20
 )
+
+var errGarbled = errors.New("the file is garbled")
 
 // folder holds one process's files, and is named for its instance.
 type folder string
@@ -75,7 +79,10 @@ func (f folder) read(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return json.Unmarshal(content, value)
+	if json.Unmarshal(content, value) != nil {
+		return fmt.Errorf("%s: %w", name, errGarbled)
+	}
+	return nil
 }
 
 // discard ends whatever still runs from this folder, and removes it.

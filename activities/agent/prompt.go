@@ -104,8 +104,8 @@ func (a *instance) openCommand(open decision, text string) error {
 		return err
 	}
 	open.Command = true
-	if err := a.spool.Append(open.line()); err != nil {
-		return storageError(err)
+	if err := a.store(open); err != nil {
+		return err
 	}
 	a.read()
 	if r := a.history.byID(open.Run); r != nil && r.Phase == offered {

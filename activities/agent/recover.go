@@ -2,7 +2,9 @@ package agent
 
 import (
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,19 +32,28 @@ func (p *Pool) recover() error {
 	}
 	var found []*instance
 	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
 		f := folder(filepath.Join(p.agentsDir(), entry.Name()))
 		var m manifest
 		err := f.read(manifestFile, &m)
 		if m.Version > formatVersion {
-			return fmt.Errorf("a newer wxflow started the agent in %s; run that version, or stop it with that version first", f)
+			return fmt.Errorf("a newer wxflow started the agent in %s; run that version", f)
+		}
+		if err == nil && m.OrphanAfter < time.Second {
+			err = errGarbled
 		}
 		var a *instance
 		if err == nil {
 			a, err = p.attach(f, m)
 		}
-		if err != nil {
+		if errors.Is(err, errGarbled) || errors.Is(err, fs.ErrNotExist) {
 			p.options.Log.Warn().Err(err).AnErr("cleanup", f.discard()).Str("instance", f.instance()).Msg("half-started or damaged agent discarded")
 			continue
+		}
+		if err != nil {
+			return fmt.Errorf("attach to the agent in %s: %w", f, err)
 		}
 		found = append(found, a)
 	}

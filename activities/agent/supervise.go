@@ -68,7 +68,7 @@ func (a *instance) supervise() {
 				return
 			}
 			if err != nil {
-				a.log.Error().Err(err).Msg("agent killed: it cannot be watched")
+				a.giveUp(err)
 			}
 			a.bury()
 			return
@@ -78,6 +78,9 @@ func (a *instance) supervise() {
 
 // tick returns where the spool's unfinished last line stops, for the next tick to compare.
 func (a *instance) tick(before int64) (unfinished int64) {
+	if !a.Process.Alive() {
+		return 0
+	}
 	now := time.Now()
 	if err := os.Chtimes(a.folder.path(leaseFile), now, now); err != nil {
 		a.log.Warn().Err(err).Msg("agent lease not renewed")
@@ -88,8 +91,7 @@ func (a *instance) tick(before int64) (unfinished int64) {
 	_ = a.locked(func() error {
 		// Node says nothing when a full disk cuts a write short, and the lost line may be the run's last.
 		if unfinished = a.spool.Unfinished(); unfinished != 0 && unfinished == before && a.history.busy() {
-			a.log.Error().Msg("agent killed: its output was cut short; check that the disk has room")
-			a.Process.Signal(syscall.SIGKILL)
+			a.giveUp(spool.ErrTorn)
 		}
 		return nil
 	})
@@ -99,7 +101,6 @@ func (a *instance) tick(before int64) (unfinished int64) {
 // bury sweeps up after the process, and then ends its runs.
 func (a *instance) bury() {
 	defer close(a.exited)
-	a.Process.Signal(syscall.SIGKILL)
 	if err := proc.Sweep(a.folder.marker()); err != nil {
 		a.log.Error().Err(err).Msg("agent's children not swept")
 	}
@@ -149,6 +150,14 @@ func (a *instance) kill() error {
 	return err
 }
 
+// giveUp kills an agent that can no longer be followed, so that its run ends instead of hanging.
+func (a *instance) giveUp(cause error) {
+	if a.Process.Alive() {
+		a.log.Error().Err(cause).Msg("agent killed")
+		a.Process.Signal(syscall.SIGKILL)
+	}
+}
+
 // detach closes the host's ends, and leaves the process alone.
 func (a *instance) detach() {
 	a.cancel(ErrGone)
@@ -161,40 +170,15 @@ func (a *instance) detach() {
 	}
 }
 
-// announce makes the callbacks. It drops a dead agent once nothing more can be asked of it.
-func (p *Pool) announce(a *instance) {
-	session, announced := a.Launch.Session, map[string]bool{}
-	for {
-		var next func()
-		h := &a.history
-		err := a.wait(p.ctx, func() bool {
-			for id := range announced {
-				if h.byID(id) == nil {
-					delete(announced, id)
-				}
-			}
-			own := h.find(func(r *run) bool { return r.Own && !r.Forgotten && !announced[r.ID] })
-			switch {
-			case h.Session != session && !h.Exited:
-				session = h.Session
-				next = func() { p.options.OnSessionChange(a.Project, a.info()) }
-			case len(h.Notices) > 0:
-				n := h.Notices[0]
-				next = func() {
-					p.options.OnNotice(a.Project, n.ID, n.Text)
-					_ = a.locked(func() error { a.insist(decision{Kind: "noticed", Run: n.ID}); return nil })
-				}
-			case own != nil:
-				announced[own.ID] = true
-				next = func() { p.options.OnOwnRun(a.Project, own.ID) }
-			case h.Exited && len(h.Runs) == 0:
-				next = func() { p.drop(a) }
-			}
-			return next != nil
-		})
-		if err != nil || a.ctx.Err() != nil {
-			return
-		}
-		next()
+// awaitExit reports whether the agent went in time.
+func (a *instance) awaitExit(ctx context.Context, patience time.Duration) bool {
+	select {
+	case <-a.exited:
+		return true
+	case <-time.After(patience):
+	case <-ctx.Done():
+	case <-a.ctx.Done():
+		return errors.Is(context.Cause(a.ctx), ErrGone)
 	}
+	return false
 }

@@ -84,6 +84,11 @@ func Parse(line []byte) (Record, bool) {
 	return record, record.Type != ""
 }
 
+// Torn reports whether a line that Parse refused began as a record.
+func Torn(line []byte) bool {
+	return hasAnyPrefix(string(line), `{"type":"`, `{"id":"`) && !json.Valid(line)
+}
+
 var bulky = [][]byte{
 	[]byte(`{"type":"message_update"`),
 	[]byte(`{"type":"message_start"`),

@@ -16,6 +16,9 @@ const (
 	headSize = 64
 )
 
+// ErrTorn means that a line was only partly written, which spoils the next one too.
+var ErrTorn = errors.New("a full disk cut a line of the spool short")
+
 // Spool reads whole lines from a growing file, and can add lines of its own.
 type Spool struct {
 	file     *os.File
@@ -73,9 +76,10 @@ func (s *Spool) take(piece []byte, use func(line []byte)) {
 // Offset is where a later Open can resume.
 func (s *Spool) Offset() int64 { return s.offset }
 
-// Unfinished returns where a last line with no end stops, or 0 if there is none.
+// Unfinished returns where a last JSON line with no end stops, or 0 if there is none.
+// Other text may come from a child that shares the stream, and need not end.
 func (s *Spool) Unfinished() int64 {
-	if s.read == s.offset {
+	if !bytes.HasPrefix(s.partial, []byte("{")) {
 		return 0
 	}
 	return s.read
@@ -83,7 +87,10 @@ func (s *Spool) Unfinished() int64 {
 
 // Append adds a line in one write, so that it lands between the other writer's lines.
 func (s *Spool) Append(line []byte) error {
-	_, err := s.file.Write(bytes.Join([][]byte{nil, line, nil}, []byte("\n")))
+	n, err := s.file.Write(bytes.Join([][]byte{nil, line, nil}, []byte("\n")))
+	if err != nil && n > 1 {
+		return ErrTorn
+	}
 	return err
 }
 

@@ -1,0 +1,39 @@
+package agent
+
+// announce makes the callbacks. It drops a dead agent once nothing more can be asked of it.
+func (p *Pool) announce(a *instance) {
+	session, announced := a.Launch.Session, map[string]bool{}
+	for {
+		var next func()
+		h := &a.history
+		err := a.wait(p.ctx, func() bool {
+			for id := range announced {
+				if h.byID(id) == nil {
+					delete(announced, id)
+				}
+			}
+			own := h.find(func(r *run) bool { return r.Own && !r.Forgotten && !announced[r.ID] })
+			switch {
+			case h.Session != session && !h.Exited:
+				session = h.Session
+				next = func() { p.options.OnSessionChange(a.Project, a.info()) }
+			case len(h.Notices) > 0:
+				n := h.Notices[0]
+				next = func() {
+					p.options.OnNotice(a.Project, n.ID, n.Text)
+					_ = a.locked(func() error { a.insist(decision{Kind: "noticed", Run: n.ID}); return nil })
+				}
+			case own != nil:
+				announced[own.ID] = true
+				next = func() { p.options.OnOwnRun(a.Project, own.ID) }
+			case h.Exited && len(h.Runs) == 0:
+				next = func() { p.drop(a) }
+			}
+			return next != nil
+		})
+		if err != nil || a.ctx.Err() != nil {
+			return
+		}
+		next()
+	}
+}

@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/activities/agent/internal/rpc"
+)
+
+// Lines of a spool, for the orders of events that real Pi gives too seldom to test.
+const (
+	lineOpen    = `{"type":"wxflow","host":{"Kind":"open","Run":"r","Key":"k"}}`
+	lineTaken   = `{"type":"extension_ui_request","method":"setStatus","statusKey":"wxflow:note","statusText":"{\"kind\":\"taken\",\"attempt\":\"prompt:k:1\"}"}`
+	lineStarted = `{"id":"prompt:k:1","type":"response","success":true,"data":{"disposition":"started"}}`
+	lineRepeat  = `{"id":"prompt:k:2","type":"response","success":true,"data":{"disposition":"handled"}}`
+	lineBusy    = `{"id":"prompt:k:1","type":"response","success":false,"error":"Agent is already processing."}`
+	lineWork    = `{"type":"agent_start"}`
+	lineText    = `{"type":"message_end","message":{"role":"assistant","stopReason":"length","content":[{"type":"thinking"},{"type":"text","text":"cut"}]}}`
+	lineSettled = `{"type":"agent_settled","aborted":false}`
+)
+
+var otherLines = []string{
+	`{"type":"wxflow","host":{"Kind":"open","Run":"c","Key":"j","Command":true}}`,
+	`{"type":"wxflow","host":{"Kind":"abort","Run":"r"}}`,
+	`{"type":"wxflow","host":{"Kind":"forget","Run":"r"}}`,
+	`{"type":"wxflow","host":{"Kind":"respond","Response":{"id":"q","value":"a"}}}`,
+	`{"type":"extension_ui_request","id":"q","method":"select","options":["a"]}`,
+	`{"type":"extension_ui_request","id":"t","method":"input","title":"wxflow:call","placeholder":"{\"tool\":\"weixin_send_file\",\"args\":{\"path\":\"a\"}}"}`,
+	`{"type":"extension_ui_request","method":"notify","message":"hi"}`,
+	`{"id":"prompt:j:1","type":"response","success":true,"data":{"disposition":"handled"}}`,
+	`{"id":"idle:j:1","type":"response","success":true,"data":{"isStreaming":true}}`,
+}
+
+func (h *history) replay(lines ...string) *history {
+	for _, line := range lines {
+		if record, ok := rpc.Parse([]byte(line)); ok {
+			h.observe(record)
+		}
+	}
+	return h
+}
+
+func TestRepeatedClaimDoesNotEndTheRun(t *testing.T) {
+	h := new(history).replay(lineOpen, lineTaken, lineRepeat, lineStarted, lineWork, "noise"+lineText, lineSettled)
+	require.Len(t, h.Runs, 1)
+	assert.Equal(t, []Event{{Seq: 1, Ending: &Ending{Outcome: Success, Text: "cut", Truncated: true, Started: true}}}, h.Runs[0].Events)
+}
+
+func TestOwnRunThatOvertakesAPromptKeepsItsText(t *testing.T) {
+	h := new(history).replay(lineOpen, lineTaken, lineWork, lineBusy, lineText, lineSettled)
+	require.Len(t, h.Runs, 2)
+	assert.Equal(t, &Ending{Outcome: Refused, Detail: "Agent is already processing."}, h.Runs[0].Events[0].Ending)
+	assert.True(t, h.Runs[1].Own)
+	assert.Equal(t, "cut", h.Runs[1].Events[0].Ending.Text)
+}
+
+// FuzzHistory plays known lines in any order, among any others, with a checkpoint anywhere.
+func FuzzHistory(f *testing.F) {
+	known := append([]string{lineOpen, lineTaken, lineStarted, lineRepeat, lineBusy, lineWork, lineText, lineSettled}, otherLines...)
+	f.Add([]byte{0, 1, 2, 5, 12, 11, 13, 6, 7}, "", uint8(5))
+	f.Add([]byte{8, 5, 15, 16, 14, 17, 7}, `{"type":"message_end","message":7}`, uint8(2))
+	f.Fuzz(func(t *testing.T, order []byte, extra string, cut uint8) {
+		var lines []string
+		for _, pick := range order {
+			lines = append(lines, append(known, extra)[int(pick)%(len(known)+1)])
+		}
+		at := min(int(cut), len(lines))
+		lines = append(lines, string(decision{Kind: "exit"}.line()))
+		saved, err := json.Marshal(new(history).replay(lines[:at]...))
+		require.NoError(t, err)
+		var resumed history
+		require.NoError(t, json.Unmarshal(saved, &resumed))
+		whole := new(history).replay(lines...)
+		want, _ := json.Marshal(whole)
+		got, _ := json.Marshal(resumed.replay(lines[at:]...))
+		require.JSONEq(t, string(want), string(got))
+		for _, r := range whole.Runs {
+			assert.Empty(t, r.Waiting)
+			for i, event := range r.Events {
+				assert.Equal(t, i+1, event.Seq)
+				assert.Equal(t, i == len(r.Events)-1, event.Ending != nil, "one ending, and it comes last")
+			}
+		}
+	})
+}
+
+func FuzzParseCall(f *testing.F) {
+	f.Add(`{"tool":"weixin_send_file","args":{"path":"a","caption":null}}`)
+	f.Add(`{"tool":"weixin_send_file","args":{"path":"a","Path":"b"}}`)
+	f.Add(`{"tool":"weixin_send_progress","args":{"update":1}}`)
+	f.Add(`{"tool":"peer_send","args":{"peer":"a","text":"b"}}`)
+	f.Fuzz(func(t *testing.T, request string) {
+		call, err := parseCall("id", request, toolsWith(nil))
+		if err != nil {
+			return
+		}
+		var args map[string]string
+		require.NoError(t, json.Unmarshal(call.Args, &args))
+		assert.True(t, strings.HasPrefix(call.Tool, "weixin_"))
+		assert.NotEmpty(t, args["path"]+args["update"])
+		for name := range args {
+			assert.Contains(t, []string{"path", "caption", "userId", "update"}, name)
+		}
+	})
+}
