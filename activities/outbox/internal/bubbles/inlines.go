@@ -1,6 +1,8 @@
 package bubbles
 
 import (
+	"bytes"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/parser"
@@ -8,9 +10,11 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
-// maxInlineBlock bounds the paragraphs whose inline markup is read, which can cost goldmark quadratic
-// time. A longer one fills more than a bubble, and is data rather than prose.
-const maxInlineBlock = 16 << 10
+// Inline markup can cost goldmark quadratic time, so it is read only within bounds that prose keeps.
+const (
+	maxBlockBytes  = 16 << 10
+	maxBrokenLinks = 16
+)
 
 // marks are the offsets of an inline's opening and closing markers, and of an image's end.
 // goldmark's tree does not keep them, so the parsers below note them on the way.
@@ -21,49 +25,63 @@ func parseInlines(source string) (ast.Node, map[ast.Node]marks) {
 	root := parser.NewParser(
 		blockParsers(parser.NewFencedCodeBlockParser()),
 		parser.WithParagraphTransformers(
-			util.Prioritized(bounded{parser.LinkReferenceParagraphTransformer}, 100),
+			util.Prioritized(boundedTransformer{parser.LinkReferenceParagraphTransformer}, 100),
 			util.Prioritized(extension.NewTableParagraphTransformer(), 200),
-			util.Prioritized(skipLong{}, 300),
 		),
 		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(&imageFinder{InlineParser: parser.NewLinkParser(), found: found}, 200),
-			util.Prioritized(parser.NewAutoLinkParser(), 300),
-			util.Prioritized(&emphasisFinder{InlineParser: parser.NewEmphasisParser(), found: found}, 500),
+			util.Prioritized(boundedInline{parser.NewCodeSpanParser()}, 100),
+			util.Prioritized(boundedInline{&imageFinder{InlineParser: parser.NewLinkParser(), found: found}}, 200),
+			util.Prioritized(boundedInline{parser.NewAutoLinkParser()}, 300),
+			util.Prioritized(boundedInline{&emphasisFinder{InlineParser: parser.NewEmphasisParser(), found: found}}, 500),
 		),
 	).Parse(text.NewReader([]byte(source)))
 	return root, found
 }
 
-func isLong(paragraph *ast.Paragraph) bool {
-	lines := paragraph.Lines()
-	return lines.Len() > 0 && lines.At(lines.Len()-1).Stop-lines.At(0).Start > maxInlineBlock
+func isLong(block ast.Node) bool {
+	lines := block.Lines()
+	return lines.Len() > 0 && lines.At(lines.Len()-1).Stop-lines.At(0).Start > maxBlockBytes
 }
 
-type bounded struct{ parser.ParagraphTransformer }
+type boundedTransformer struct{ parser.ParagraphTransformer }
 
-func (b bounded) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
+func (b boundedTransformer) Transform(paragraph *ast.Paragraph, reader text.Reader, pc parser.Context) {
 	if !isLong(paragraph) {
 		b.ParagraphTransformer.Transform(paragraph, reader, pc)
 	}
 }
 
-type skipLong struct{}
+type boundedInline struct{ parser.InlineParser }
 
-func (skipLong) Transform(paragraph *ast.Paragraph, _ text.Reader, _ parser.Context) {
-	if isLong(paragraph) {
-		paragraph.Parent().ReplaceChild(paragraph.Parent(), paragraph, ast.NewTextBlock())
+func (b boundedInline) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if isLong(parent) {
+		return nil
+	}
+	return b.InlineParser.Parse(parent, block, pc)
+}
+
+func (b boundedInline) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+	if closer, ok := b.InlineParser.(parser.CloseBlocker); ok {
+		closer.CloseBlock(parent, block, pc)
 	}
 }
 
 type imageFinder struct {
 	parser.InlineParser
 	found map[ast.Node]marks
+	// broken counts the "](" of this block that made no link, each of which was read to the end of its line.
+	broken int
 }
 
 func (f *imageFinder) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	_, before := block.Position()
+	if f.broken == maxBrokenLinks {
+		return nil
+	}
+	line, before := block.PeekLine()
 	node := f.InlineParser.Parse(parent, block, pc)
+	if node == nil && bytes.HasPrefix(line, []byte("](")) {
+		f.broken++
+	}
 	if image, ok := node.(*ast.Image); ok {
 		_, after := block.Position()
 		f.found[image] = marks{open: image.Pos(), close: before.Start, end: after.Start}
@@ -73,6 +91,7 @@ func (f *imageFinder) Parse(parent ast.Node, block text.Reader, pc parser.Contex
 
 // CloseBlock lets the link parser turn brackets that never closed back into text.
 func (f *imageFinder) CloseBlock(parent ast.Node, block text.Reader, pc parser.Context) {
+	f.broken = 0
 	f.InlineParser.(parser.CloseBlocker).CloseBlock(parent, block, pc)
 }
 
