@@ -11,6 +11,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"go.temporal.io/server/common/config"
 	sqliteplugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
@@ -115,7 +116,7 @@ func (d database) createSchemas(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		statements = append(statements, more...)
+		statements = append(statements, slices.DeleteFunc(more, isNeedlessIndex)...)
 	}
 	return d.use(func(db *sql.DB) error { return applyAndRecord(ctx, db, statements) })
 }

@@ -130,8 +130,7 @@ func (s *Server) UIAddress() string { return s.ui.address }
 // The URL works once, within an hour.
 func (s *Server) UILink() string { return "http://" + s.ui.address + s.ui.gate.newLink() }
 
-// Stop returns once the ports are free. Stop workers first, or their polls hold it up for a second.
-// It may be called more than once.
+// Stop returns once the ports are free. It takes about a second, and may be called more than once.
 func (s *Server) Stop() {
 	s.stopOnce.Do(func() {
 		if s.ui != nil {

@@ -1,6 +1,8 @@
 package embedded
 
 import (
+	"regexp"
+	"slices"
 	"time"
 
 	sdkworker "go.temporal.io/sdk/worker"
@@ -57,4 +59,16 @@ func tuning() dc.StaticClient {
 		dc.NamespaceMinRetentionLocal.Key():   time.Second,
 		dc.RetentionTimerJitterDuration.Key(): time.Millisecond,
 	}
+}
+
+var (
+	searchIndex = regexp.MustCompile(`^CREATE INDEX (by_\w+)\s+ON executions_visibility\b`)
+	keptIndexes = []string{"by_workflow_id", "by_status", "by_parent_workflow_id"}
+)
+
+// isNeedlessIndex picks out some fifty indexes on search attributes, which triple the cost of listing
+// each workflow as started and closed. A search finds the same rows without them.
+func isNeedlessIndex(statement string) bool {
+	match := searchIndex.FindStringSubmatch(statement)
+	return match != nil && !slices.Contains(keptIndexes, match[1])
 }
