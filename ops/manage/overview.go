@@ -68,6 +68,15 @@ func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
 	return o, nil
 }
 
+// Account finds the view of an account whose name a person typed.
+func (o Overview) Account(name string) (AccountView, error) {
+	account, err := o.Registry.NeedAccount(name)
+	if err != nil {
+		return AccountView{}, err
+	}
+	return o.Accounts[slices.Index(o.Registry.AccountNames(), account.Name)], nil
+}
+
 // Project finds the view of a project whose name a person typed.
 func (o Overview) Project(name string) (ProjectView, error) {
 	project, err := o.Registry.NeedProject(name)

@@ -25,17 +25,7 @@ func loginCommand(a *app) *cobra.Command {
 A WeChat user has one login, so a scan ends the one that they had in any other program.
 To renew an account and keep its project, log in under the same name.`,
 		Example: "  wxflow login --name personal",
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			name := strings.TrimSpace(name)
-			register, err := a.scan(cmd.Context(), name)
-			if errors.Is(err, wechat.ErrAlreadyBound) {
-				fmt.Fprintln(a.out, "WeChat says that this user is already logged in here. Nothing changed; see `wxflow accounts`.")
-				return nil
-			} else if err != nil {
-				return err
-			}
-			return a.change(cmd.Context(), fmt.Sprintf("Logged in as %q", name), register)
-		},
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.login(cmd.Context(), strings.TrimSpace(name)) },
 	}
 	cmd.Flags().StringVar(&name, "name", "", "the `NAME` by which commands will know the account")
 	_ = cmd.MarkFlagRequired("name")
@@ -43,14 +33,22 @@ To renew an account and keep its project, log in under the same name.`,
 	return cmd
 }
 
-func (a *app) scan(ctx context.Context, name string) (manage.Edit, error) {
+func (a *app) login(ctx context.Context, name string) error {
 	folders, errFolders := a.folders()
 	settings, errSettings := a.settings()
 	if err := cmp.Or(errFolders, errSettings); err != nil {
-		return nil, err
+		return err
 	}
 	service := wechat.Service{URL: settings.ILinkURL, CDNURL: settings.ILinkCDNURL, ChannelVersion: settings.ILinkChannelVersion, Version: a.build.Version}
-	return manage.Scan(ctx, folders, service, name, &terminalLogin{in: bufio.NewScanner(a.in), out: a.errOut})
+	register, err := manage.Scan(ctx, folders, service, name, &terminalLogin{in: bufio.NewScanner(a.in), out: a.errOut})
+	if errors.Is(err, wechat.ErrAlreadyBound) {
+		fmt.Fprintln(a.out, "WeChat says that this user is already logged in here. Nothing changed; see `wxflow accounts`.")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	// The scan has ended the user's old login, so a Ctrl-C now must not lose the new one.
+	return a.change(context.WithoutCancel(ctx), fmt.Sprintf("Logged in as %q", name), register)
 }
 
 type terminalLogin struct {

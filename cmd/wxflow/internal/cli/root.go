@@ -53,7 +53,7 @@ func rootCommand(a *app) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "wxflow",
 		Short: "Drive the Pi coding agent from WeChat",
-		Long:  "wxflow lets you drive the Pi coding agent from WeChat. A turn survives a crash, and no message is run or sent twice.",
+		Long:  "A turn survives a crash, and no message is run or sent twice.",
 		Example: `  wxflow demo      # try it with no WeChat account and no API key
   wxflow setup     # log in, and make a project of this directory
   wxflow worker    # run it`,
@@ -66,9 +66,10 @@ func rootCommand(a *app) *cobra.Command {
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.errOut)
+	root.SetHelpFunc(printHelp)
 	root.SetVersionTemplate("wxflow {{.Version}}\n")
-	root.AddCommand(loginCommand(a), logoutCommand(a), accountsCommand(a), projectCommand(a), importCommand(a))
-	root.AddCommand(reloadCommand(a), versionCommand(a), completionCommand(a))
+	root.AddCommand(setupCommand(a), loginCommand(a), logoutCommand(a), accountsCommand(a), projectCommand(a), importCommand(a))
+	root.AddCommand(doctorCommand(a), reloadCommand(a), versionCommand(a), completionCommand(a))
 	root.AddCommand(serviceCommands(a)...)
 	root.AddCommand(conversationCommands(a)...)
 	explainMistakes(root)

@@ -22,6 +22,7 @@ func TestMain(m *testing.M) {
 var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
 	"standin-worker": standinWorkerCommand,
 	"scan":           scanCommand,
+	"scripted-model": scriptedModelCommand,
 	"exits-1":        exitsOneCommand,
 }
 
@@ -33,6 +34,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			env.Setenv("HOME", home)
+			env.Setenv("PI_OFFLINE", "1")
 			env.Setenv("WXFLOW_HOME", filepath.Join(env.WorkDir, "wx"))
 			if err := os.MkdirAll(home, 0o700); err != nil {
 				return err

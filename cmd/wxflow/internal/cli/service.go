@@ -37,7 +37,7 @@ It needs no sudo. Run this again after moving wxflow, Pi or Node. API keys go in
 		a.onService(a.launching(service.Service.Start, "Started"), &cobra.Command{
 			Use:     "start",
 			Short:   "Start the service",
-			Example: "  wxflow start\n  wxflow status",
+			Example: "  wxflow start",
 		}),
 		a.onService(a.stopService, &cobra.Command{
 			Use:     "stop",

@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
 	"github.com/wxflow/wxflow/ops/simulator"
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/control"
@@ -62,6 +65,22 @@ func scanCommand(ts *testscript.TestScript, _ bool, args []string) {
 	wechat.ScanNext(wechat.Phone(args[0]), variants...)
 }
 
+// scriptedModelCommand is `scripted-model`: from here on the real Pi has a model, with its agent folder in $WORK/agent.
+func scriptedModelCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	if _, err := exec.LookPath("pi"); err != nil {
+		ts.Fatalf("Pi is not on PATH; run `make test`")
+	}
+	model, err := scriptedmodel.Start()
+	ts.Check(err)
+	ts.Defer(model.Close)
+	folder := ts.Getenv("WORK") + "/agent"
+	ts.Check(model.Configure(folder))
+	for _, variable := range model.Env(folder) {
+		name, value, _ := strings.Cut(variable, "=")
+		ts.Setenv(name, value)
+	}
+}
+
 // standinWorkerCommand is `standin-worker MOOD`. It replaces the script's worker with one that holds the real lock
 // and socket, and notes each request that acts in $WORK/calls. Its moods:
 //
@@ -77,7 +96,7 @@ func standinWorkerCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if args[0] == "off" {
 		return
 	}
-	w := standinWorker{mood: args[0], folders: config.FoldersIn(ts.Getenv("WXFLOW_HOME")), calls: ts.MkAbs(ts.Getenv("WORK") + "/calls")}
+	w := standinWorker{mood: args[0], folders: config.FoldersIn(ts.Getenv("WXFLOW_HOME")), calls: ts.Getenv("WORK") + "/calls"}
 	ts.Check(w.folders.Create())
 	release, err := control.Claim(context.Background(), w.folders)
 	ts.Check(err)

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/ops/doctor"
+	"github.com/wxflow/wxflow/ops/manage"
+)
+
+type setupOptions struct {
+	cwd, project, account string
+	ifNeeded              bool
+}
+
+func setupCommand(a *app) *cobra.Command {
+	var options setupOptions
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Check Pi, log in to WeChat, and make a project of the current directory",
+		Long: `It does only what is missing, so it is safe to repeat. The project is bound to the account, enabled and trusted:
+Pi loads the directory's own settings and extensions.`,
+		Example: "  wxflow setup\n  wxflow setup --cwd ~/code/web --name work",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runSetup(cmd.Context(), options) },
+	}
+	cmd.Flags().StringVar(&options.cwd, "cwd", ".", "the `DIR` in which the agent works")
+	cmd.Flags().StringVar(&options.project, "project", "", "the project's `NAME` (default: the directory's)")
+	cmd.Flags().StringVar(&options.account, "name", "", "the account's `NAME` (default: an account that you have, or \"personal\")")
+	cmd.Flags().BoolVar(&options.ifNeeded, "if-needed", false, "do and print nothing if Pi is found and some project has an account")
+	_ = cmd.MarkFlagDirname("cwd")
+	_ = cmd.RegisterFlagCompletionFunc("name", a.accountNames)
+	return cmd
+}
+
+func (a *app) runSetup(ctx context.Context, options setupOptions) error {
+	folders, errFolders := a.folders()
+	settings, errSettings := a.settings()
+	registry, errRegistry := a.registry()
+	if err := cmp.Or(errFolders, errSettings, errRegistry); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(settings.Pi); err == nil && options.ifNeeded && manage.IsSetUp(registry) {
+		return nil
+	}
+	directory, errDirectory := manage.Directory(options.cwd)
+	overview, errOverview := a.observe(ctx)
+	if err := cmp.Or(errDirectory, errOverview); err != nil {
+		return err
+	}
+	setup, err := manage.PlanSetup(folders, overview, directory, options.project, options.account)
+	if err != nil {
+		return err
+	}
+	// First, so that the folder exists when a failed check says to put a key in it.
+	if err := manage.WriteSettingsTemplate(ctx, folders); err != nil {
+		return err
+	}
+	checks := doctor.Agent(ctx, folders, settings, setup.Project)
+	if err := cmp.Or(ctx.Err(), doctor.FirstFailure(checks)); err != nil {
+		return err
+	}
+	printChecks(a.errOut, checks)
+	return a.finishSetup(ctx, setup)
+}
+
+func (a *app) finishSetup(ctx context.Context, setup manage.Setup) error {
+	if setup.NeedsLogin {
+		// Saved by itself, so that no later failure can cost another scan.
+		if err := a.login(ctx, setup.Account); err != nil {
+			return err
+		}
+	}
+	outcome, err := a.save(ctx, setup.Edits...)
+	if err := cmp.Or(err, outcome.Works(setup.Project.Name)); err != nil {
+		return err
+	}
+	a.report(fmt.Sprintf("Project %q in %s is enabled for account %q", setup.Project.Name, setup.Project.Cwd, setup.Account), outcome)
+	if outcome.Applied {
+		fmt.Fprintln(a.errOut, "Next: write to the bot in WeChat.")
+	} else {
+		fmt.Fprintln(a.errOut, "Next: with `wxflow worker` running, write to the bot in WeChat.")
+	}
+	return nil
+}

@@ -1,0 +1,85 @@
+// Package doctor examines an installation, with or without a worker, and changes nothing.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wxflow/wxflow/ops/manage"
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+// Level is how a check came out.
+type Level string
+
+// A warning is worth knowing; a failure keeps something from working.
+const (
+	OK      Level = "ok"
+	Warning Level = "warning"
+	Failure Level = "failure"
+)
+
+// Check is one finding. Unless it is OK, its detail reads "cause; what to do".
+type Check struct {
+	Name   string `json:"name"`
+	Level  Level  `json:"level"`
+	Detail string `json:"detail"`
+}
+
+// Scope narrows an examination. Empty fields mean every enabled project and every account.
+type Scope struct {
+	// Directory is a real path.
+	Directory string
+	Accounts  []string
+}
+
+// Installation is what every probe may look at.
+type Installation struct {
+	manage.Overview
+	Folders  config.Folders
+	Settings config.Settings
+	Scope    Scope
+}
+
+// probes run in this order. A channel adds its own here.
+var probes = []func(context.Context, Installation) []Check{agents, worker, temporal, logins, projects, fileModes, serviceEnvironment}
+
+// Examine applies the env file, as the worker does, and runs every probe. Files that cannot be read end it early.
+func Examine(ctx context.Context, folders config.Folders, scope Scope) []Check {
+	errEnv := config.ApplyEnvFile(folders)
+	settings, errSettings := config.LoadSettings(folders)
+	overview, errRegistry := manage.Observe(ctx, folders)
+	var checks []Check
+	for _, err := range []error{errEnv, errSettings, errRegistry} {
+		if err != nil {
+			checks = append(checks, found("files", Failure, "%v", err))
+		}
+	}
+	if len(checks) > 0 {
+		return checks
+	}
+	checks = append(checks, found("files", OK, "settings in %s, data in %s", folders.Config, folders.Data))
+	for _, probe := range probes {
+		checks = append(checks, probe(ctx, Installation{overview, folders, settings, scope})...)
+	}
+	return checks
+}
+
+// FirstFailure returns the first failed check's detail as an error, or nil.
+func FirstFailure(checks []Check) error {
+	for _, check := range checks {
+		if check.Level == Failure {
+			return errors.New(check.Detail)
+		}
+	}
+	return nil
+}
+
+func found(name string, level Level, format string, args ...any) Check {
+	return Check{name, level, fmt.Sprintf(format, args...)}
+}
+
+func only(name string, level Level, format string, args ...any) []Check {
+	return []Check{found(name, level, format, args...)}
+}
