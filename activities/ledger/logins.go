@@ -1,0 +1,49 @@
+package ledger
+
+import "time"
+
+// Login is where one WeChat login stands, in both directions.
+type Login struct {
+	Bot, User    string
+	Cursor       string
+	ContextToken string
+	// HeardAt is when the owner last wrote, which opened the reply window.
+	HeardAt time.Time
+	// Shut says why nothing can be sent until the owner writes again.
+	Shut string
+}
+
+// Login finds a login by its bot id.
+func (tx *Tx) Login(bot string) (Login, bool) {
+	return first(tx, func(l *Login) []any {
+		return []any{&l.Bot, &l.User, &l.Cursor, &l.ContextToken, asTime(&l.HeardAt), &l.Shut}
+	}, "SELECT bot, user, cursor, context_token, heard_at, shut FROM logins WHERE bot = ?", bot)
+}
+
+// SeedLogin stores a login that is new or has a new owner, who inherits nothing. A known one is left as it is.
+func (tx *Tx) SeedLogin(login Login) {
+	if known, _ := tx.Login(login.Bot); known.User != login.User {
+		tx.exec("REPLACE INTO logins (bot, user, cursor, context_token) VALUES (?, ?, ?, ?)", login.Bot, login.User, login.Cursor, login.ContextToken)
+	}
+}
+
+// KeepLogins forgets the tokens and cursors of all other logins.
+func (tx *Tx) KeepLogins(bots []string) {
+	tx.exec("DELETE FROM logins WHERE bot NOT IN (SELECT value FROM json_each(?) WHERE value NOT NULL)", asJSON(&bots))
+}
+
+// MoveCursor belongs in the commit that stores the batch.
+func (tx *Tx) MoveCursor(bot, cursor string) {
+	tx.exec("UPDATE logins SET cursor = ?2 WHERE bot = ?1 AND cursor != ?2", bot, cursor)
+}
+
+// Hear records that the owner wrote. An empty token leaves the last one in force.
+func (tx *Tx) Hear(bot, contextToken string) {
+	tx.exec("UPDATE logins SET context_token = coalesce(nullif(?, ''), context_token), heard_at = ?, shut = '' WHERE bot = ?",
+		contextToken, asTime(&tx.Now), bot)
+}
+
+// ShutWindow records that WeChat takes nothing more for now.
+func (tx *Tx) ShutWindow(bot, why string) {
+	tx.exec("UPDATE logins SET shut = ?2 WHERE bot = ?1 AND shut != ?2", bot, why)
+}

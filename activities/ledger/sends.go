@@ -1,0 +1,178 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// SendState says what is known of a bubble.
+type SendState string
+
+// Only Queued and Held bubbles are ever sent.
+const (
+	Queued SendState = "queued"
+	// Held bubbles certainly did not arrive, and wait for their recipient to write.
+	Held SendState = "held"
+	// SendStarted is on disk before the request leaves.
+	SendStarted SendState = "send_started"
+	// Accepted means that the service took it, which is no receipt.
+	Accepted SendState = "accepted"
+	// Unconfirmed means no error, but no message id either.
+	Unconfirmed SendState = "unconfirmed"
+	// Unknown means that it may have arrived.
+	Unknown SendState = "unknown"
+	Failed  SendState = "failed"
+)
+
+// SendStates lists the states from the best news to the worst.
+var SendStates = []SendState{Accepted, Unconfirmed, SendStarted, Queued, Held, Unknown, Failed}
+
+// Kind says how much a bubble matters.
+type Kind string
+
+// The kinds.
+const (
+	KindAnswer    Kind = "answer"
+	KindQuestion  Kind = "question"
+	KindNotice    Kind = "notice"
+	KindBroadcast Kind = "broadcast"
+	// KindFile is a file that the agent sends during its turn, or its caption.
+	KindFile     Kind = "file"
+	KindProgress Kind = "progress"
+	KindEcho     Kind = "echo"
+)
+
+// Recipient is one conversation on one channel. Its bubbles go in order.
+type Recipient struct {
+	Channel string `json:"channel"`
+	Address string `json:"address"`
+}
+
+// WeChatUser is the recipient for a WeChat user id.
+func WeChatUser(user string) Recipient { return Recipient{Channel: "wechat", Address: user} }
+
+// Send is one outgoing bubble.
+type Send struct {
+	ID int64
+	// Key is shared by all bubbles of one message, for all its recipients.
+	Key string
+	Recipient
+	Project, Turn, Question string
+	Kind                    Kind
+	// A bubble has a Text or a File, which is the outbox's own copy.
+	Text, File string
+	// NoHold bubbles fail instead of waiting.
+	NoHold bool
+	// Small bubbles have been cut again after a refusal.
+	Small bool
+	// Backlog bubbles have been held.
+	Backlog bool
+
+	State SendState
+	// Detail says why; on a Queued bubble it means that the channel could not be reached.
+	Detail              string
+	Refusals            int
+	ClientID, MessageID string
+	CreatedAt           time.Time
+	StartedAt           time.Time
+}
+
+// Tried says that waiting for the sender would, for now, bring no news of this bubble.
+func (s Send) Tried() bool { return s.State != SendStarted && (s.State != Queued || s.Detail != "") }
+
+const selectSends = `SELECT id, key, channel, address, project, turn, question, kind, text, file, no_hold, small, backlog,
+	state, detail, refusals, client_id, message_id, created_at, started_at FROM sends `
+
+func (s *Send) fields() []any {
+	return []any{&s.ID, &s.Key, &s.Channel, &s.Address, &s.Project, &s.Turn, &s.Question, &s.Kind, &s.Text, &s.File, &s.NoHold, &s.Small, &s.Backlog,
+		&s.State, &s.Detail, &s.Refusals, &s.ClientID, &s.MessageID, asTime(&s.CreatedAt), asTime(&s.StartedAt)}
+}
+
+// Send finds a bubble by its id.
+func (tx *Tx) Send(id int64) (Send, bool) {
+	return first(tx, (*Send).fields, selectSends+"WHERE id = ?", id)
+}
+
+// SendsOf lists the bubbles of one message.
+func (tx *Tx) SendsOf(key string) []Send {
+	return all(tx, (*Send).fields, selectSends+"WHERE key = ? ORDER BY place, id", key)
+}
+
+// SendsTo lists a recipient's bubbles in one state, in order.
+func (tx *Tx) SendsTo(to Recipient, state SendState) []Send {
+	return all(tx, (*Send).fields, selectSends+"INDEXED BY sends_by_state WHERE state = ? AND channel = ? AND address = ? ORDER BY place, id",
+		state, to.Channel, to.Address)
+}
+
+// RecentSends lists the newest bubbles in one state, or with "" in any, oldest first. A negative limit is none.
+func (tx *Tx) RecentSends(state SendState, limit int) (sends []Send) {
+	if state == "" {
+		sends = all(tx, (*Send).fields, selectSends+"ORDER BY id DESC LIMIT ?", limit)
+	} else {
+		sends = all(tx, (*Send).fields, selectSends+"WHERE state = ? ORDER BY id DESC LIMIT ?", state, limit)
+	}
+	slices.Reverse(sends)
+	return sends
+}
+
+// CountSends counts the bubbles in one state.
+func (tx *Tx) CountSends(state SendState) int {
+	return scalar[int](tx, "SELECT count(*) FROM sends WHERE state = ?", state)
+}
+
+// Unsent lists the recipients for whom a sender has work.
+func (tx *Tx) Unsent() []Recipient {
+	return all(tx, func(r *Recipient) []any { return []any{&r.Channel, &r.Address} },
+		"SELECT DISTINCT channel, address FROM sends WHERE state IN (?, ?)", Queued, SendStarted)
+}
+
+// SentSince counts the requests that may have reached a recipient since a time, and gives the time of the last.
+func (tx *Tx) SentSince(to Recipient, since time.Time) (count int, last time.Time) {
+	first(tx, func(*struct{}) []any { return []any{&count, asTime(&last)} },
+		"SELECT count(DISTINCT client_id), max(started_at) FROM sends WHERE address = ? AND started_at > ? AND channel = ?",
+		to.Address, asTime(&since), to.Channel)
+	return count, last
+}
+
+// Quoted lists what went out in the bubble that the service gave this id.
+func (tx *Tx) Quoted(to Recipient, messageID string) []Send {
+	return all(tx, (*Send).fields, selectSends+"INDEXED BY sends_by_message WHERE message_id = ? AND message_id != '' AND address = ? ORDER BY place, id",
+		messageID, to.Address)
+}
+
+// LastAnswer is the turn whose final text was last meant for a user, and says whether that text has been
+// on its way since the given message was stored.
+func (tx *Tx) LastAnswer(user string, message int64) (turn string, underway bool) {
+	first(tx, func(*struct{}) []any { return []any{&turn, &underway} },
+		"SELECT turn, state = ? OR coalesce(inbox_mark >= ?, 0) FROM sends WHERE address = ? AND kind = ? ORDER BY id DESC LIMIT 1",
+		Queued, message, user, KindAnswer)
+	return turn, underway
+}
+
+// Delivery is what is known of one message for one recipient: the worst state among its bubbles.
+type Delivery struct {
+	Recipient
+	State  SendState `json:"state"`
+	Detail string    `json:"detail,omitempty"`
+	// Tried is false while the sender has yet to get to some of it.
+	Tried bool `json:"-"`
+}
+
+// Succeeded says that the service took all of it without complaint.
+func (d Delivery) Succeeded() bool { return d.State == Accepted || d.State == Unconfirmed }
+
+// Deliveries sums up one message for each recipient.
+func (tx *Tx) Deliveries(key string) (deliveries []Delivery) {
+	for _, send := range tx.SendsOf(key) {
+		i := slices.IndexFunc(deliveries, func(d Delivery) bool { return d.Recipient == send.Recipient })
+		if i < 0 {
+			i, deliveries = len(deliveries), append(deliveries, Delivery{Recipient: send.Recipient, Tried: true})
+		}
+		d := &deliveries[i]
+		d.Tried = d.Tried && send.Tried()
+		if slices.Index(SendStates, send.State) > slices.Index(SendStates, d.State) {
+			d.State, d.Detail = send.State, send.Detail
+		}
+	}
+	return deliveries
+}

@@ -1,0 +1,69 @@
+package outbox
+
+import (
+	"context"
+	"math"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Channel is one way to reach people. The sender calls it for one recipient at a time.
+type Channel interface {
+	// Form says what a bubble may look like.
+	Form() Form
+	// Window says what the recipient can take now.
+	Window(tx *ledger.Tx, address string) Window
+	// Prepare does all that can be done without the recipient seeing anything, and returns the one request that they may see.
+	// With no request, the verdict says why, and must be Queued, Held or Failed.
+	Prepare(ctx context.Context, bubble ledger.Send) (Request, Verdict)
+	// Shut records that the service takes nothing more until the recipient writes.
+	Shut(tx *ledger.Tx, address, why string)
+}
+
+// Request makes at most one attempt, and has a deadline of its own.
+type Request func(ctx context.Context, clientID string) Verdict
+
+// Verdict is what became of a request. Queued and Held promise that nothing arrived.
+type Verdict struct {
+	State             ledger.SendState
+	Detail, MessageID string
+	// Refused marks a Held verdict that the bubble itself may have caused.
+	Refused bool
+}
+
+// Form describes a channel's bubbles.
+type Form struct {
+	// Chars and Bytes limit a bubble. With no Chars, text is neither cut nor merged.
+	Chars, Bytes int
+	// Phone says that Markdown is rewritten for WeChat's renderer.
+	Phone bool
+	// Files says that the channel carries them.
+	Files bool
+}
+
+// Window is the room that a recipient has.
+type Window struct {
+	// Gone says why the recipient can never be reached.
+	Gone string
+	// Shut says why nothing can go until they write.
+	Shut string
+	// Allowance is how many bubbles follow one message of theirs, or 0 for any number; Used counts by our own record.
+	Allowance, Used int
+	// HeardAt is when they last wrote. Lapsed says that, by our own clock, that is too long ago.
+	HeardAt time.Time
+	Lapsed  bool
+	// NotBefore paces the bubbles.
+	NotBefore time.Time
+}
+
+// left is our own estimate. It rations what matters less, and never holds an answer.
+func (w Window) left() int {
+	switch {
+	case w.Lapsed:
+		return 0
+	case w.Allowance == 0:
+		return math.MaxInt
+	}
+	return w.Allowance - w.Used
+}

@@ -1,0 +1,83 @@
+package outbox
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/outbox/internal/bubbles"
+)
+
+// maxBubbles is the most that one text may take of an allowance; a longer one goes as a file.
+const maxBubbles = 4
+
+// Compose cuts a message for one recipient into bubbles for ledger.Enqueue. Its text, if any, goes before its file, if any.
+func (o *Outbox) Compose(message ledger.Send) ([]ledger.Send, error) {
+	channel, known := o.options.Channels[message.Channel]
+	if !known {
+		return nil, fmt.Errorf("there is no channel %q", message.Channel)
+	}
+	var composed []ledger.Send
+	add := func(text, file string) {
+		bubble := message
+		bubble.Text, bubble.File = text, file
+		composed = append(composed, bubble)
+	}
+
+	form := channel.Form()
+	texts := form.cut(message.Text)
+	if len(texts) > maxBubbles && form.Files {
+		phrases := o.options.Phrases()
+		whole, err := o.keepFile(message.Key+"/"+message.Address, phrases.WholeFile, strings.NewReader(message.Text))
+		if err != nil {
+			return nil, err
+		}
+		add(form.opening(texts[0], "\n\n"+phrases.ContinuedInFile), "")
+		add("", whole)
+		if message.Kind == ledger.KindQuestion { // its end says how to answer
+			add(texts[len(texts)-1], "")
+		}
+	} else {
+		for _, text := range texts {
+			add(text, "")
+		}
+	}
+	if message.File != "" {
+		add("", message.File)
+	}
+	return composed, nil
+}
+
+func (f Form) limits() bubbles.Limits { return bubbles.Limits{Chars: f.Chars, Bytes: f.Bytes} }
+
+func (f Form) cut(text string) []string {
+	if f.Phone {
+		text = bubbles.ForPhone(text)
+	}
+	switch {
+	case strings.TrimSpace(text) == "":
+		return nil
+	case f.Chars == 0:
+		return []string{text}
+	}
+	return bubbles.Split(text, f.limits())
+}
+
+func (f Form) fits(text string) bool {
+	return len(text) <= f.Bytes && utf8.RuneCountInString(text) <= f.Chars
+}
+
+func (f Form) opening(text, note string) string {
+	room := bubbles.Limits{Chars: f.Chars - utf8.RuneCountInString(note), Bytes: f.Bytes - len(note)}
+	if room.Chars < f.Chars/2 || room.Bytes < f.Bytes/2 {
+		return text
+	}
+	return bubbles.Split(text, room)[0] + note
+}
+
+// small is the form that even the strictest reports of WeChat say gets through.
+func (f Form) small() Form {
+	f.Chars, f.Phone = min(f.Chars, 1800), false
+	return f
+}

@@ -1,0 +1,67 @@
+package outbox
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/wxflow/wxflow/activities/wechat"
+)
+
+// CopyFile takes a copy of a file for the message with this key, since a held send may go long after the original has changed.
+// Repeating it returns the first copy.
+func (o *Outbox) CopyFile(key, path string) (string, error) {
+	if kept := o.filePath(key, filepath.Base(path)); exists(kept) {
+		return kept, nil
+	}
+	// Without O_NONBLOCK, opening a FIFO would wait for a writer.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", fmt.Errorf("there is no file %s; check the path", path)
+	} else if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	switch info, err := file.Stat(); {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%s is not a regular file; pack a folder into an archive first", path)
+	case info.Size() > wechat.MaxFileSize:
+		return "", wechat.ErrTooLarge
+	}
+	return o.keepFile(key, filepath.Base(path), io.LimitReader(file, wechat.MaxFileSize+1))
+}
+
+// filePath gives each message a folder, so that the file can keep its name.
+func (o *Outbox) filePath(key, name string) string {
+	return filepath.Join(o.options.Dir, fmt.Sprintf("%.12x", sha256.Sum256([]byte(key))), name)
+}
+
+func (o *Outbox) keepFile(key, name string, content io.Reader) (string, error) {
+	path := o.filePath(key, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithPermissions(0o600), renameio.WithTempDir(filepath.Dir(path)))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = file.Cleanup() }()
+	if _, err := io.Copy(file, content); err != nil {
+		return "", fmt.Errorf("copy the file to send: %w", err)
+	}
+	return path, file.CloseAtomicallyReplace()
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

@@ -1,0 +1,55 @@
+// Package outbox is the one sender. Every bubble on every channel is a row in the ledger,
+// is marked there before its request leaves, and is never repeated if it may have arrived.
+package outbox
+
+import (
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Phrases are the sender's own words, in the user's language.
+type Phrases struct {
+	// MayBeMissing follows an answer or question that was left unknown.
+	MayBeMissing string
+	// ContinuedInFile ends the opening of a text that goes as a file.
+	ContinuedInFile string
+	// WholeFile and BacklogFile are file names.
+	WholeFile, BacklogFile string
+}
+
+// Options are what an Outbox needs.
+type Options struct {
+	Ledger *ledger.Ledger
+	// Dir holds our own copies of the files to send.
+	Dir string
+	// Channels are keyed by Recipient.Channel.
+	Channels map[string]Channel
+	Phrases  func() Phrases
+	// OnVerdict, if set, learns of each request's end and of how long its first bubble had waited by then.
+	OnVerdict func(channel string, state ledger.SendState, took time.Duration)
+	Log       zerolog.Logger
+}
+
+// Outbox must be the only one on its ledger.
+type Outbox struct {
+	options Options
+	mu      sync.Mutex
+	// senders has an entry, closed at its end, for each recipient who is being sent to.
+	senders map[ledger.Recipient]chan struct{}
+}
+
+// New starts nothing: bubbles go only during Flush.
+func New(options Options) *Outbox {
+	return &Outbox{options: options, senders: map[ledger.Recipient]chan struct{}{}}
+}
+
+// Sending says whether a Flush for this recipient is in progress.
+func (o *Outbox) Sending(to ledger.Recipient) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.senders[to] != nil
+}

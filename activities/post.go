@@ -1,0 +1,129 @@
+package activities
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Audience says who gets a post.
+type Audience struct {
+	// Users is all who are in the project at that moment, but for Except.
+	Users  bool   `json:"users,omitempty"`
+	Except string `json:"except,omitempty"`
+	// These get it wherever they are.
+	These []string `json:"these,omitempty"`
+	// Caller is the command that waits on the turn.
+	Caller bool `json:"caller,omitempty"`
+}
+
+// Post is one message to people.
+type Post struct {
+	// Key makes a repeat harmless.
+	Key  string      `json:"key"`
+	Kind ledger.Kind `json:"kind"`
+	To   Audience    `json:"to"`
+	// Text is given in parts that are joined.
+	Text []Text `json:"text,omitempty"`
+	// IfAway is added for someone who is in another project now.
+	IfAway   string `json:"ifAway,omitempty"`
+	File     string `json:"file,omitempty"`
+	Question string `json:"question,omitempty"`
+	NoHold   bool   `json:"noHold,omitempty"`
+}
+
+// Entry is what an activity records in the same commit as its own change, so that a crash cannot part the two.
+type Entry struct {
+	Project string `json:"project"`
+	Turn    string `json:"turn,omitempty"`
+	// Settles names the messages that need nothing more. Refusal tells a waiting command why nothing was done.
+	Settles []string `json:"settles,omitempty"`
+	Refusal string   `json:"refusal,omitempty"`
+	Posts   []Post   `json:"posts,omitempty"`
+}
+
+// Posted lists the recipients who have something to be flushed.
+type Posted []ledger.Recipient
+
+// Tell commits an entry and nothing else.
+func (b *Bridge) Tell(_ context.Context, entry Entry) (Posted, error) {
+	return b.commit(entry, func(*ledger.Tx) bool { return true })
+}
+
+// commit records the entry along with change, unless change finds that it comes too late.
+func (b *Bridge) commit(entry Entry, change func(*ledger.Tx) bool) (posted Posted, err error) {
+	// Cutting a long text takes a while, so it is done outside the transaction.
+	bubbles := make([][]ledger.Send, len(entry.Posts))
+	for i, post := range entry.Posts {
+		if bubbles[i], err = b.compose(entry, post); err != nil {
+			return nil, err
+		}
+	}
+	err = b.Ledger.Write(func(tx *ledger.Tx) {
+		if !change(tx) {
+			return
+		}
+		for _, id := range entry.Settles {
+			tx.Settle(id, entry.Turn, entry.Refusal)
+		}
+		for i, post := range entry.Posts {
+			if post.To.Caller {
+				tx.AddNote(entry.Turn, post.Key, post.Kind, spell(tx, post.Text...))
+			}
+			tx.Enqueue(bubbles[i])
+			for _, bubble := range bubbles[i] {
+				if !slices.Contains(posted, bubble.Recipient) {
+					posted = append(posted, bubble.Recipient)
+				}
+			}
+		}
+	})
+	return posted, err
+}
+
+func (b *Bridge) compose(entry Entry, post Post) (bubbles []ledger.Send, err error) {
+	roster := b.Roster()
+	var messages []ledger.Send
+	if err := b.Ledger.Read(func(tx *ledger.Tx) {
+		text := spell(tx, post.Text...)
+		for _, user := range post.To.resolve(tx, roster, entry.Project) {
+			message := ledger.Send{
+				Key: post.Key, Recipient: ledger.WeChatUser(user), Project: entry.Project, Turn: entry.Turn,
+				Question: post.Question, Kind: post.Kind, Text: text, File: post.File, NoHold: post.NoHold,
+			}
+			if entry.Project != "" && roster.Whereabouts(tx, user) != entry.Project && (text != "" || post.File != "") {
+				message.Text = label(tx.Project(entry.Project).Name, text+post.IfAway)
+			}
+			messages = append(messages, message)
+		}
+	}); err != nil {
+		return nil, err
+	}
+	for _, message := range messages {
+		composed, err := b.Outbox.Compose(message)
+		if err != nil {
+			return nil, err
+		}
+		bubbles = append(bubbles, composed...)
+	}
+	return bubbles, nil
+}
+
+func (a Audience) resolve(tx *ledger.Tx, roster *Roster, project string) []string {
+	users := slices.Clone(a.These)
+	if a.Users {
+		users = append(users, roster.Users(tx, project)...)
+	}
+	slices.Sort(users)
+	return slices.DeleteFunc(slices.Compact(users), func(user string) bool { return user == "" || user == a.Except })
+}
+
+// label gives longer text a line to itself, since Markdown blocks must begin a line.
+func label(project, text string) string {
+	if strings.Contains(text, "\n") {
+		return "[" + project + "]\n\n" + text
+	}
+	return "[" + project + "] " + text
+}

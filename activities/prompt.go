@@ -1,0 +1,143 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/wechat"
+)
+
+// senderLines are how a prompt's last line begins. The command line has none.
+var senderLines = map[ledger.Source]string{
+	ledger.FromWeChat: "-- from weixin ", ledger.FromSchedule: "-- from schedule ", ledger.FromPeer: "-- from peer ",
+}
+
+func withoutSenderLine(prompt string) string {
+	for _, line := range senderLines {
+		prompt, _, _ = strings.Cut(prompt, line)
+	}
+	return prompt
+}
+
+// composePrompt writes what the agent is told, from the job's messages and the files that Fetch saved for the turn.
+func (b *Bridge) composePrompt(project, turn string, job ledger.Job) (prompt agent.Prompt, err error) {
+	var parts []string
+	var origin ledger.Origin
+	var attachments []attachment
+	err = b.Ledger.Read(func(tx *ledger.Tx) {
+		attachments = attachmentsOf(tx, job.Messages)
+		for _, id := range job.Messages {
+			message, _ := tx.Message(id)
+			origin = message.Origin
+			parts = append(parts, describe(tx, message, job.Verbatim)...)
+		}
+	})
+	cwd := b.Roster().Projects[project].Cwd
+	for _, file := range attachments {
+		switch path := file.path(cwd, filepath.Join(b.Downloads, turn)); {
+		case !exists(path):
+			parts = append(parts, fmt.Sprintf("[An attached %s could not be downloaded.]", file.Kind))
+		case file.Kind == wechat.Image:
+			prompt.Images = append(prompt.Images, path)
+		default:
+			parts = append(parts, fmt.Sprintf("[An attached %s is saved at %s]", file.Kind, path))
+		}
+	}
+	if len(parts) == 0 {
+		parts = []string{"[The message is the attached picture.]"}
+	}
+
+	prompt.Command = (job.Verbatim > 0 || origin.Source == ledger.FromCLI) && strings.HasPrefix(parts[0], "/")
+	// After a command, the sender line would become its argument.
+	if line, has := senderLines[origin.Source]; has && !prompt.Command {
+		parts = append(parts, line+origin.Name)
+	}
+	prompt.Text = strings.Join(parts, "\n\n")
+	return prompt, err
+}
+
+func describe(tx *ledger.Tx, message ledger.Message, skip int) (parts []string) {
+	if text := message.Text[min(skip, len(message.Text)):]; text != "" {
+		parts = append(parts, text)
+	}
+	for _, transcript := range message.Voices {
+		if transcript != "" {
+			parts = append(parts, transcript+"\n[This was transcribed from a voice message and may hold errors.]")
+		}
+	}
+	if message.Quote != nil {
+		switch text, media := quoted(tx, message); {
+		case text != "":
+			parts = append(parts, "[In reply to this quoted message:]\n> "+strings.ReplaceAll(text, "\n", "\n> "))
+		case len(media) > 0:
+			parts = append(parts, fmt.Sprintf("[In reply to a quoted %s, which is attached.]", media[0].Kind))
+		default:
+			parts = append(parts, "[In reply to a quoted message whose content is not available.]")
+		}
+	}
+	return parts
+}
+
+// quoted finds what a message replies to. WeChat usually gives only an id, of one of the user's messages or one of ours.
+func quoted(tx *ledger.Tx, message ledger.Message) (text string, media []wechat.Media) {
+	quote := message.Quote
+	text, media = quote.Text, quote.Media
+	if earlier, found := tx.Message(ledger.WeChatKey(message.Bot, quote.ID)); found && (earlier.Words() != "" || len(earlier.Media) > 0) {
+		text, media = earlier.Words(), earlier.Media
+	} else if ours := tx.Quoted(ledger.WeChatUser(message.Origin.User), quote.ID); len(ours) > 0 {
+		var texts []string
+		for _, bubble := range ours {
+			if bubble.File != "" {
+				bubble.Text = "(the file " + filepath.Base(bubble.File) + ")"
+			}
+			texts = append(texts, bubble.Text)
+		}
+		text = strings.Join(texts, "\n\n")
+	}
+	return quote.Excerpt(text), media
+}
+
+// Steering gives the messages that its Entry settles to that Entry's running turn.
+type Steering struct {
+	Entry
+	Verbatim int `json:"verbatim,omitempty"`
+}
+
+// Steered says whether the agent took them. If not, it never will, and the Entry was not recorded.
+type Steered struct {
+	Taken  bool   `json:"taken,omitempty"`
+	Posted Posted `json:"posted,omitempty"`
+}
+
+// Steer records its aim before it tries, so that after a crash the same agent is asked again, and no new turn runs them twice.
+func (b *Bridge) Steer(ctx context.Context, s Steering) (steered Steered, err error) {
+	ctx, stop := KeepAlive(ctx)
+	defer stop()
+	var turn ledger.Turn
+	var first ledger.Message
+	var possible bool
+	if err := b.Ledger.Write(func(tx *ledger.Tx) {
+		first, _ = tx.Message(s.Settles[0])
+		turn, _ = tx.Turn(s.Turn)
+		if possible = first.Pending && turn.Instance != "" && !turn.Job.Compact && len(attachmentsOf(tx, s.Settles)) == 0; possible {
+			for _, id := range s.Settles {
+				tx.Aim(id, s.Turn)
+			}
+		}
+	}); err != nil || !possible {
+		return Steered{}, err
+	}
+	prompt, err := b.composePrompt(s.Project, s.Turn, ledger.Job{Messages: s.Settles, Verbatim: s.Verbatim})
+	if err != nil {
+		return Steered{}, err
+	}
+	if steered.Taken, err = b.Agents.Steer(ctx, s.Project, turn.Instance, turn.Run(), first.TurnID(), prompt); !steered.Taken {
+		return Steered{}, unlessGone(err)
+	}
+	steered.Posted, err = b.Tell(ctx, s.Entry)
+	return steered, err
+}

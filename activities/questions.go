@@ -1,0 +1,117 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// maxOptions is how many options of a dialog are shown.
+const maxOptions = 200
+
+// Question is an extension's dialog.
+type Question struct {
+	ID      string   `json:"id"`
+	Kind    string   `json:"kind"`
+	Text    Text     `json:"text"`
+	Options []string `json:"options,omitempty"`
+	// Timeout is the extension's own, if it set one.
+	Timeout time.Duration `json:"timeout,omitempty"`
+}
+
+func questionName(q agent.Question) string { return "question/" + q.ID }
+func questionText(q agent.Question) string { return strings.TrimSpace(q.Title + "\n" + q.Message) }
+
+func viewQuestion(turn string, q agent.Question) *Question {
+	view := &Question{ID: q.ID, Kind: q.Kind, Text: refer(turn, questionName(q), questionText(q)), Timeout: q.Timeout}
+	for _, option := range q.Options[:min(len(q.Options), maxOptions)] {
+		view.Options = append(view.Options, clip(option))
+	}
+	return view
+}
+
+// Asking puts a question of its Entry's turn, whose posts show it.
+type Asking struct {
+	Entry
+	Question string `json:"question"`
+}
+
+// Asked says whether the question still needs an answer.
+type Asked struct {
+	Open   bool   `json:"open,omitempty"`
+	Posted Posted `json:"posted,omitempty"`
+}
+
+// Ask shows a question, unless it has been answered.
+func (b *Bridge) Ask(_ context.Context, a Asking) (asked Asked, err error) {
+	asked.Posted, err = b.commit(a.Entry, func(tx *ledger.Tx) bool {
+		question, _ := tx.Question(a.Turn, a.Question)
+		turn, _ := tx.Turn(a.Turn)
+		if asked.Open = question.Answer == nil && turn.Running(); asked.Open {
+			tx.AskQuestion(a.Turn, a.Question)
+		}
+		return asked.Open
+	})
+	return asked, err
+}
+
+// Answering is an answer to a question of its Entry's turn. The zero answer is "no".
+type Answering struct {
+	Entry
+	Question  string `json:"question"`
+	Cancelled bool   `json:"cancelled,omitempty"`
+	Confirmed bool   `json:"confirmed,omitempty"`
+	// Option counts from 1.
+	Option int  `json:"option,omitempty"`
+	Input  Text `json:"input,omitzero"`
+}
+
+// Answered says whether the answer came in time. If not, its Entry was not recorded.
+type Answered struct {
+	Counted bool   `json:"counted,omitempty"`
+	Posted  Posted `json:"posted,omitempty"`
+}
+
+// Answer records the first answer to a question. Only Relay gives it to the agent.
+func (b *Bridge) Answer(_ context.Context, a Answering) (answered Answered, err error) {
+	answered.Posted, err = b.commit(a.Entry, func(tx *ledger.Tx) bool {
+		question, _ := tx.Question(a.Turn, a.Question)
+		answer := agent.Answer{Cancelled: a.Cancelled, Confirmed: a.Confirmed, Value: spell(tx, a.Input)}
+		if a.Option > 0 && a.Option <= len(question.Dialog.Options) {
+			answer.Value = question.Dialog.Options[a.Option-1]
+		}
+		answered.Counted = tx.AnswerQuestion(a.Turn, a.Question, answer)
+		return answered.Counted
+	})
+	return answered, err
+}
+
+// Relay gives the agent the recorded answer to a question. A turn that is being stopped approves nothing.
+func (b *Bridge) Relay(_ context.Context, a Asking) (None, error) {
+	var question ledger.Question
+	var turn ledger.Turn
+	if err := b.Ledger.Write(func(tx *ledger.Tx) {
+		question, _ = tx.Question(a.Turn, a.Question)
+		turn, _ = tx.Turn(a.Turn)
+		tx.CloseQuestion(a.Turn, a.Question)
+	}); err != nil {
+		return None{}, err
+	}
+	answer := agent.Answer{Cancelled: true}
+	if question.Answer != nil && turn.Stop == "" {
+		answer = *question.Answer
+	}
+	return None{}, unlessGone(b.Agents.Answer(a.Project, a.Question, answer))
+}
+
+// unlessGone lets an agent's death be reported in one place, by Watch.
+func unlessGone(err error) error {
+	if errors.Is(err, agent.ErrGone) {
+		return nil
+	}
+	return err
+}

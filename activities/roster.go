@@ -1,0 +1,86 @@
+package activities
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/wechat"
+)
+
+// Roster is the config as the activities see it. It never changes: a reload makes a new one.
+type Roster struct {
+	Settings Settings
+	// Accounts are keyed by their owner's user id, and Projects by their id.
+	Accounts map[string]Account
+	Projects map[string]Project
+	// Paused says that the worker is winding down, so new work stays in the ledger for the next one.
+	Paused bool
+}
+
+// Settings are those that workflows decide by. A zero timeout is none.
+type Settings struct {
+	Language      string        `json:"language"`
+	TurnTimeout   time.Duration `json:"turnTimeout,omitempty"`
+	AbortGrace    time.Duration `json:"abortGrace,omitempty"`
+	DialogTimeout time.Duration `json:"dialogTimeout,omitempty"`
+	IdleTimeout   time.Duration `json:"idleTimeout,omitempty"`
+	MediaWait     time.Duration `json:"mediaWait,omitempty"`
+	ChoiceTimeout time.Duration `json:"choiceTimeout,omitempty"`
+}
+
+// Account is one login.
+type Account struct {
+	Name, Bot, User string
+	// Home is the id of the project that it is bound to, if any.
+	Home string
+	// Client is nil when the credentials cannot be used.
+	Client *wechat.Client
+}
+
+// WhenBusy says what becomes of a plain message during a turn.
+type WhenBusy string
+
+// The choices.
+const (
+	Refuse WhenBusy = "refuse"
+	Queue  WhenBusy = "queue"
+	Steer  WhenBusy = "steer"
+)
+
+// Project is a configured project.
+type Project struct {
+	ID, Name, Cwd  string
+	Enabled, Trust bool
+	AnySender      bool
+	WhenBusy       WhenBusy
+	// Members own the accounts that are bound to it, and Guests those that may switch to it.
+	Members, Guests []string
+	// Tools are the agent's optional tools.
+	Tools []string
+}
+
+// Admits says whether a user may be in the project.
+func (p Project) Admits(user string) bool {
+	return slices.Contains(p.Members, user) || slices.Contains(p.Guests, user)
+}
+
+// Whereabouts is the id of the project that a user is in, or "".
+func (r *Roster) Whereabouts(tx *ledger.Tx, user string) string {
+	if away := tx.SwitchOf(user); r.CanVisit(user, away) {
+		return away
+	}
+	return r.Accounts[user].Home
+}
+
+// CanVisit says whether a user can switch to a project and stay there.
+func (r *Roster) CanVisit(user, project string) bool {
+	return r.Accounts[user].Home != "" && r.Projects[project].Enabled && r.Projects[project].Admits(user)
+}
+
+// Users lists those who are in a project now.
+func (r *Roster) Users(tx *ledger.Tx, project string) []string {
+	admitted := slices.Concat(r.Projects[project].Members, r.Projects[project].Guests)
+	slices.Sort(admitted)
+	return slices.DeleteFunc(slices.Compact(admitted), func(user string) bool { return r.Whereabouts(tx, user) != project })
+}

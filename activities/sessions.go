@@ -1,0 +1,225 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Trouble is a kind of failure that has its own advice.
+type Trouble string
+
+// The kinds.
+const (
+	NoPi             Trouble = "no-pi"
+	NoFolder         Trouble = "no-folder"
+	SessionMissing   Trouble = "session-missing"
+	SessionDamaged   Trouble = "session-damaged"
+	SessionInUse     Trouble = "session-in-use"
+	SessionAmbiguous Trouble = "session-ambiguous"
+	NothingToCompact Trouble = "nothing-to-compact"
+	AgentFailed      Trouble = "agent-failed"
+)
+
+// Problem is why the agent could not do something.
+type Problem struct {
+	Trouble Trouble `json:"trouble"`
+	Detail  string  `json:"detail,omitempty"`
+}
+
+// Done is the result of asking something of the agent. With a Problem, the Entry was not recorded.
+type Done struct {
+	Problem *Problem `json:"problem,omitempty"`
+	Posted  Posted   `json:"posted,omitempty"`
+	// Declined lists the dialogs that extensions opened while the agent started, which nobody could answer.
+	Declined []string `json:"declined,omitempty"`
+}
+
+var (
+	errNoFolder = errors.New("the project's directory is missing; put it back, or create the project anew")
+	errTooLate  = errors.New("the project has moved on")
+)
+
+func problemOf(err error) *Problem {
+	if err == nil {
+		return nil
+	}
+	problem := &Problem{Trouble: AgentFailed, Detail: clip(err.Error())}
+	for cause, trouble := range map[error]Trouble{
+		agent.ErrNoPi: NoPi, errNoFolder: NoFolder, agent.ErrSessionMissing: SessionMissing, agent.ErrSessionDamaged: SessionDamaged,
+		agent.ErrSessionInUse: SessionInUse, agent.ErrNothingToCompact: NothingToCompact,
+	} {
+		if errors.Is(err, cause) {
+			problem.Trouble = trouble
+		}
+	}
+	return problem
+}
+
+// withAgent runs one change to a project's agent at a time, and commits the entry with record if it works.
+func (b *Bridge) withAgent(ctx context.Context, entry Entry, change func(context.Context, Project) error, record func(*ledger.Tx)) (Done, error) {
+	ctx, stop := KeepAlive(ctx)
+	defer stop()
+	lock, _ := b.sessionLocks.LoadOrStore(entry.Project, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+
+	project := b.Roster().Projects[entry.Project]
+	if err := change(ctx, project); errors.Is(err, errTooLate) {
+		return Done{}, nil
+	} else if err != nil {
+		return Done{Problem: problemOf(err)}, ctx.Err()
+	}
+	posted, err := b.commit(entry, func(tx *ledger.Tx) bool {
+		if record != nil {
+			record(tx)
+		}
+		return true
+	})
+	return Done{Posted: posted}, err
+}
+
+// Opening makes a session the active one.
+type Opening struct {
+	Entry
+	Session string `json:"session"`
+	// Create makes the session first. Reload starts a new agent even if one has the session open.
+	Create bool `json:"create,omitempty"`
+	Reload bool `json:"reload,omitempty"`
+}
+
+// Open starts an agent on the session. If that fails, the one before goes on.
+func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
+	var before, info agent.Info
+	done, err := b.withAgent(ctx, o.Entry, func(ctx context.Context, project Project) (err error) {
+		if err := b.checkInTime(o.Entry); err != nil {
+			return err
+		}
+		if _, err := os.Stat(project.Cwd); errors.Is(err, fs.ErrNotExist) {
+			return errNoFolder
+		}
+		if o.Create {
+			if err := b.Agents.CreateSession(project.Cwd, o.Session); err != nil {
+				return err
+			}
+		}
+		if before, _ = b.Agents.Info(project.ID); o.Reload && before.Session == o.Session {
+			info, err = b.Agents.Restart(ctx, project.ID)
+			return err
+		}
+		info, err = b.Agents.Start(ctx, project.ID, agent.Launch{Cwd: project.Cwd, Trust: project.Trust, Session: o.Session, Tools: project.Tools})
+		return err
+	}, func(tx *ledger.Tx) { tx.Activate(o.Project, info.Session) })
+	if info.Instance != before.Instance {
+		for _, title := range info.Declined[:min(len(info.Declined), 5)] {
+			done.Declined = append(done.Declined, clip(title))
+		}
+	}
+	if _, up := b.Agents.Info(o.Project); err == nil && done.Problem != nil && !up {
+		err = b.Ledger.Write(func(tx *ledger.Tx) {
+			if known := tx.Project(o.Project); o.Create || o.Session == known.Active || o.Session == known.Default {
+				tx.SetProblem(o.Project, done.Problem.Detail)
+			}
+		})
+	}
+	return done, err
+}
+
+// checkInTime keeps a workflow that was reset from taking the agent away from a later turn.
+func (b *Bridge) checkInTime(entry Entry) error {
+	var late bool
+	err := b.Ledger.Read(func(tx *ledger.Tx) {
+		if turn, _ := tx.Turn(entry.Turn); entry.Turn != "" {
+			late = turn.Stage != ledger.Begun || turn.Stop != ""
+		}
+		for _, id := range entry.Settles {
+			message, _ := tx.Message(id)
+			late = late || !message.Pending
+		}
+		for _, turn := range tx.Unfinished(entry.Project) {
+			late = late || turn.Stage == ledger.Handed && turn.Job.OwnRun == "" && turn.ID != entry.Turn
+		}
+	})
+	if err == nil && late {
+		return errTooLate
+	}
+	return err
+}
+
+// Release ends the agent, unless it has a turn. History and the default session stay.
+func (b *Bridge) Release(ctx context.Context, entry Entry) (Done, error) {
+	return b.withAgent(ctx, entry, func(ctx context.Context, _ Project) error {
+		if err := b.checkInTime(entry); err != nil {
+			return err
+		}
+		return b.Agents.Release(ctx, entry.Project)
+	}, func(tx *ledger.Tx) { tx.Activate(entry.Project, "") })
+}
+
+// Choosing names a session for its Entry's project.
+type Choosing struct {
+	Entry
+	Session string `json:"session"`
+}
+
+// SetDefault does not switch.
+func (b *Bridge) SetDefault(ctx context.Context, c Choosing) (Done, error) {
+	return b.withAgent(ctx, c.Entry, func(_ context.Context, project Project) error {
+		return b.Agents.CheckSession(project.Cwd, c.Session)
+	}, func(tx *ledger.Tx) { tx.SetDefault(c.Project, c.Session) })
+}
+
+// Follow records that an extension has switched the agent's session, if it is still there.
+func (b *Bridge) Follow(_ context.Context, c Choosing) (Posted, error) {
+	return b.commit(c.Entry, func(tx *ledger.Tx) bool {
+		if info, up := b.Agents.Info(c.Project); up && info.Session == c.Session {
+			tx.Activate(c.Project, c.Session)
+		}
+		return true
+	})
+}
+
+// Found is a session, or why there is none.
+type Found struct {
+	Session string   `json:"session,omitempty"`
+	Problem *Problem `json:"problem,omitempty"`
+}
+
+// FindSession takes an id, or a beginning or end that only one id has. With "" it finds the latest.
+func (b *Bridge) FindSession(ctx context.Context, c Choosing) (Found, error) {
+	_, stop := KeepAlive(ctx)
+	defer stop()
+	sessions, err := b.Agents.Sessions(b.Roster().Projects[c.Project].Cwd)
+	if err != nil {
+		return Found{Problem: problemOf(err)}, nil
+	}
+	found, wanted := Found{Problem: &Problem{Trouble: SessionMissing}}, strings.ToLower(c.Session)
+	for _, session := range sessions {
+		switch id := strings.ToLower(session.ID); {
+		case id == wanted || wanted == "":
+			return Found{Session: session.ID}, nil
+		case !strings.HasPrefix(id, wanted) && !strings.HasSuffix(id, wanted):
+		case found.Problem != nil && found.Problem.Trouble == SessionMissing:
+			found = Found{Session: session.ID}
+		default:
+			found = Found{Problem: &Problem{Trouble: SessionAmbiguous}}
+		}
+	}
+	return found, nil
+}
+
+// Compact compacts the session of its Entry's turn.
+func (b *Bridge) Compact(ctx context.Context, entry Entry) (Done, error) {
+	ctx, stop := KeepAlive(ctx)
+	defer stop()
+	if turn, err := b.turn(entry.Turn); err != nil || !turn.Running() {
+		return Done{}, err
+	}
+	return Done{Problem: problemOf(b.Agents.Compact(ctx, entry.Project))}, ctx.Err()
+}

@@ -1,0 +1,209 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Accepting makes a turn of the messages that its Entry settles.
+type Accepting struct {
+	Entry
+	Origin   ledger.Origin `json:"origin"`
+	Job      ledger.Job    `json:"job"`
+	Workflow string        `json:"workflow"`
+	// Wait puts the turn in line.
+	Wait bool `json:"wait,omitempty"`
+	// HeadStart names the turn's session if that is the active one. Its agent, if up, gets the prompt at once.
+	HeadStart string `json:"headStart,omitempty"`
+}
+
+// Accepted has no Turn when the message was withdrawn or used meanwhile.
+type Accepted struct {
+	Turn   string `json:"turn,omitempty"`
+	Posted Posted `json:"posted,omitempty"`
+}
+
+// Accept stores a turn's record.
+func (b *Bridge) Accept(ctx context.Context, a Accepting) (Accepted, error) {
+	info, up := b.Agents.Info(a.Project)
+	var turn ledger.Turn
+	posted, err := b.commit(a.Entry, func(tx *ledger.Tx) bool {
+		message, _ := tx.Message(a.Settles[0])
+		if message.Pending {
+			a.Job.Messages, a.Job.HasFiles = a.Settles, len(attachmentsOf(tx, a.Settles)) > 0
+			tx.AddTurn(ledger.Turn{ID: a.Turn, Project: a.Project, Origin: a.Origin, Job: a.Job, Workflow: a.Workflow})
+			if !a.Wait {
+				tx.BeginTurn(a.Turn)
+			}
+			if a.Job.OwnRun != "" || up && info.Session == a.HeadStart && !a.Job.HasFiles {
+				tx.HandTurn(a.Turn, info.Session, info.Instance)
+			}
+		}
+		turn, _ = tx.Turn(a.Turn)
+		return message.Pending
+	})
+	if err != nil {
+		return Accepted{}, err
+	}
+	// The turn's own workflow does this again, and is the one to report a failure.
+	_ = b.prompt(ctx, turn)
+	return Accepted{Turn: turn.ID, Posted: posted}, nil
+}
+
+// CallUp takes a turn out of the line.
+func (b *Bridge) CallUp(_ context.Context, id string) (None, error) {
+	return None{}, b.Ledger.Write(func(tx *ledger.Tx) { tx.BeginTurn(id) })
+}
+
+// Brief is all that a turn's workflow starts from.
+type Brief struct {
+	Turn     ledger.Turn    `json:"turn"`
+	Project  ledger.Project `json:"project"`
+	Settings Settings       `json:"settings"`
+	Age      time.Duration  `json:"age,omitempty"`
+}
+
+// TakeUp reads a turn's record. For a turn that has been pruned, it says Ended.
+func (b *Bridge) TakeUp(ctx context.Context, id string) (Brief, error) {
+	brief := Brief{Settings: b.Roster().Settings}
+	err := b.Ledger.Write(func(tx *ledger.Tx) {
+		tx.SetWorkflow(id, activity.GetInfo(ctx).WorkflowExecution.ID)
+		var known bool
+		if brief.Turn, known = tx.Turn(id); !known {
+			brief.Turn.Stage = ledger.Ended
+		}
+		brief.Project, brief.Age = tx.Project(brief.Turn.Project), tx.Now.Sub(brief.Turn.StartedAt)
+		b.showTyping(tx, brief.Turn)
+	})
+	return brief, err
+}
+
+// HandOver binds the turn to the project's agent, on disk, and only then gives it the prompt.
+// It returns false for a turn that is being stopped, or has no agent to go to.
+func (b *Bridge) HandOver(ctx context.Context, id string) (handed bool, err error) {
+	var turn ledger.Turn
+	if turn, err = b.turn(id); err != nil {
+		return false, err
+	}
+	if info, up := b.Agents.Info(turn.Project); up {
+		if err := b.Ledger.Write(func(tx *ledger.Tx) {
+			tx.HandTurn(id, info.Session, info.Instance)
+			turn, _ = tx.Turn(id)
+		}); err != nil {
+			return false, err
+		}
+	}
+	return turn.Stage == ledger.Handed, nil
+}
+
+// prompt gives a handed turn to its agent, which takes it once however often it is given.
+func (b *Bridge) prompt(ctx context.Context, turn ledger.Turn) error {
+	if turn.Stage != ledger.Handed || turn.Stop != "" || turn.Job.OwnRun != "" || turn.Job.Compact {
+		return nil
+	}
+	prompt, err := b.composePrompt(turn.Project, turn.ID, turn.Job)
+	if err != nil {
+		return err
+	}
+	if err := b.Agents.Prompt(ctx, turn.Project, turn.Instance, turn.Run(), prompt); !errors.Is(err, agent.ErrGone) {
+		return err
+	}
+	return nil // watching the run tells how it ended
+}
+
+// Stopping cuts turns short. Those still in line end at once, with no word of their own.
+type Stopping struct {
+	Entry
+	Turns  []string          `json:"turns"`
+	Reason ledger.StopReason `json:"reason"`
+}
+
+// Stopped says where the first of the turns stood.
+type Stopped struct {
+	Reason ledger.StopReason `json:"reason,omitempty"`
+	Handed bool              `json:"handed,omitempty"`
+	Posted Posted            `json:"posted,omitempty"`
+}
+
+// Stop records the reason, after which no turn is handed over, and asks the agent to abort.
+func (b *Bridge) Stop(ctx context.Context, s Stopping) (Stopped, error) {
+	turns := make([]ledger.Turn, len(s.Turns))
+	posted, err := b.commit(s.Entry, func(tx *ledger.Tx) bool {
+		for i, id := range s.Turns {
+			tx.StopTurn(id, s.Reason)
+			if turns[i], _ = tx.Turn(id); turns[i].Stage == ledger.Waiting {
+				tx.EndTurn(id, ledger.Aborted, "it was taken out of the line: "+string(s.Reason))
+			}
+		}
+		return true
+	})
+	if err != nil || len(turns) == 0 {
+		return Stopped{Posted: posted}, err
+	}
+	for _, turn := range turns {
+		if turn.Stage == ledger.Handed {
+			if err := b.Agents.Abort(ctx, turn.Project, turn.Run()); err != nil { // the grace timer deals with an agent that is deaf
+				b.Log.Warn().Err(err).Str("turn", turn.ID).Msg("abort not delivered")
+			}
+		}
+	}
+	return Stopped{Reason: turns[0].Stop, Handed: turns[0].Stage == ledger.Handed, Posted: posted}, nil
+}
+
+// Kill ends the agent, with its children, if it is still the one that works on this turn.
+func (b *Bridge) Kill(_ context.Context, id string) (None, error) {
+	turn, err := b.turn(id)
+	if info, up := b.Agents.Info(turn.Project); err == nil && up && turn.Running() && info.Instance == turn.Instance {
+		err = b.Agents.Kill(turn.Project)
+	}
+	return None{}, err
+}
+
+// Finishing ends the turn of its Entry, whose posts tell of it.
+type Finishing struct {
+	Entry
+	Outcome ledger.Outcome `json:"outcome"`
+	Error   string         `json:"error,omitempty"`
+	Answer  Text           `json:"answer,omitzero"`
+}
+
+// Finish frees the project and queues the answer in one commit, so whoever sees the answer finds the project free.
+func (b *Bridge) Finish(_ context.Context, f Finishing) (Posted, error) {
+	var turn ledger.Turn
+	var ended bool
+	posted, err := b.commit(f.Entry, func(tx *ledger.Tx) bool {
+		if ended = tx.EndTurn(f.Turn, f.Outcome, f.Error); ended {
+			if f.Answer.Inline != "" {
+				tx.KeepText(f.Turn, ledger.AnswerText, f.Answer.Inline)
+			}
+			if question, open := tx.OpenQuestion(f.Turn); open {
+				tx.AnswerQuestion(f.Turn, question.Dialog.ID, agent.Answer{Cancelled: true})
+			}
+		}
+		turn, _ = tx.Turn(f.Turn)
+		return ended
+	})
+	if err != nil {
+		return nil, err
+	}
+	b.Typist.stop(f.Turn)
+	b.Agents.Forget(turn.Project, turn.Run())
+	_ = os.RemoveAll(filepath.Join(b.Downloads, f.Turn)) // what is left is pruned by age
+	if ended && b.OnEnded != nil {
+		b.OnEnded(turn)
+	}
+	return posted, nil
+}
+
+func (b *Bridge) turn(id string) (turn ledger.Turn, err error) {
+	err = b.Ledger.Read(func(tx *ledger.Tx) { turn, _ = tx.Turn(id) })
+	return turn, err
+}

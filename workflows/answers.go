@@ -1,0 +1,121 @@
+package workflows
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// mayAnswer lets only a turn's origin answer its questions. With no person behind the turn, any user of the chat may.
+func mayAnswer(sender, turn ledger.Origin) bool {
+	switch turn.Source {
+	case ledger.FromWeChat, ledger.FromCLI:
+		return sender.Source == turn.Source && sender.User == turn.User
+	}
+	return sender.Source == ledger.FromWeChat
+}
+
+// onAnswer records an answer; the next look passes it on to the turn. Whatever is in doubt asks again.
+func (p *project) onAnswer(ctx workflow.Context, m activities.Incoming, turn activities.TurnView, skip int) error {
+	answer, understood := readAnswer(*turn.Question, m, skip)
+	if m.Crossed || !understood {
+		return p.tell(ctx, p.askingAgain(m, turn, languageOf(m.Origin, p.view.Settings).Say(pick(m.Crossed, say.Crossed, say.Unclear))))
+	}
+	answer.Entry, answer.Question = p.settling(m), turn.Question.ID
+	answer.Turn = turn.ID
+	_, err := local(ctx, do.Answer, answer)
+	return err
+}
+
+// repeatingQuestion settles a message with the open question, if there is one for its sender.
+func (p *project) repeatingQuestion(m activities.Incoming) activities.Entry {
+	if turn, asking := p.view.Asking(); asking && mayAnswer(m.Origin, turn.Origin) {
+		return p.askingAgain(m, turn, "")
+	}
+	return p.settling(m)
+}
+
+func (p *project) askingAgain(m activities.Incoming, turn activities.TurnView, preface string) activities.Entry {
+	post := questionPost(m.ID+"/question", *turn.Question, m.Origin, p.view.Project, p.view.Settings)
+	post.Text = slices.Insert(post.Text, 0, inline(preface))
+	entry := p.settling(m, post)
+	entry.Turn = turn.ID
+	return entry
+}
+
+func questionPost(key string, q activities.Question, to ledger.Origin, project ledger.Project, settings activities.Settings) activities.Post {
+	language := languageOf(to, settings)
+	var how string
+	switch q.Kind {
+	case "confirm":
+		how = language.Say(say.HowToConfirm)
+	case "select":
+		// Options that are numbers themselves would be taken for labels.
+		byLetter := len(q.Options) <= 26 && slices.ContainsFunc(q.Options, isNumber)
+		for i, option := range q.Options {
+			how += pick(byLetter, string(rune('a'+i)), strconv.Itoa(i+1)) + ". " + option + "\n"
+		}
+		how += language.Say(say.HowToSelect)
+	default:
+		how = pick(to.Source == ledger.FromCLI, "", language.Say(say.HowToInput))
+	}
+	return activities.Post{
+		Key: key, Kind: ledger.KindQuestion, To: toOrigin(to), Question: q.ID,
+		Text: []activities.Text{q.Text, inline(pick(how == "", "", "\n\n"+how))}, IfAway: language.Say(say.AnswerAway, project.Name),
+	}
+}
+
+func readAnswer(q activities.Question, m activities.Incoming, skip int) (answer activities.Answering, understood bool) {
+	reply := plain(m.Text[skip:])
+	switch q.Kind {
+	case "confirm":
+		reply = withoutFullStop(reply)
+		answer.Confirmed = slices.Contains([]string{"y", "yes", "ok", "是", "是的", "好", "好的", "确认", "同意"}, reply)
+		return answer, answer.Confirmed || slices.Contains([]string{"n", "no", "否", "不", "不是", "不要", "取消"}, reply)
+	case "select":
+		answer.Option = readOption(q.Options, strings.TrimSpace(m.Text[skip:]), reply)
+		return answer, answer.Option > 0
+	}
+	answer.Input = activities.Text{Message: m.ID, Skip: skip}
+	return answer, reply != "" || m.Clipped
+}
+
+// readOption counts from 1, and gives 0 for a reply that is no option. An option's own text wins over a label.
+func readOption(options []string, typed, reply string) int {
+	if i := slices.Index(options, typed); i >= 0 {
+		return i + 1
+	}
+	reply = withoutFullStop(reply)
+	if i := slices.IndexFunc(options, func(option string) bool { return withoutFullStop(plain(option)) == reply }); i >= 0 && reply != "" {
+		return i + 1
+	}
+	if i, isLetter := letterIndex(reply); isLetter && i < len(options) {
+		return i + 1
+	}
+	if n, err := strconv.Atoi(reply); err == nil && n >= 1 && n <= len(options) {
+		return n
+	}
+	return 0
+}
+
+func withoutFullStop(reply string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(reply, "。"), ".")
+}
+
+func letterIndex(reply string) (index int, isLetter bool) {
+	if len(reply) != 1 || reply[0] < 'a' || reply[0] > 'z' {
+		return 0, false
+	}
+	return int(reply[0] - 'a'), true
+}
+
+func isNumber(text string) bool {
+	_, err := strconv.Atoi(plain(text))
+	return err == nil
+}

@@ -1,0 +1,81 @@
+// Package workflows holds every decision, and no I/O.
+//
+// The ledger is the truth. A workflow reads it through an activity before it decides, so any workflow may be
+// lost, reset or started again without anything being run or sent twice.
+package workflows
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/worker"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// Signals. Their names and payloads never change.
+const (
+	// MessageSignal carries a Message to a project.
+	MessageSignal = "message"
+	// RecheckSignal carries a Recheck to a project.
+	RecheckSignal = "recheck"
+	// busySignal carries a busyState from a turn to its project.
+	busySignal = "busy"
+	// answerSignal carries an answered from a project to its turn.
+	answerSignal = "answer"
+)
+
+// Message says that the ledger has something for the project. The id is for people who read the history.
+type Message struct {
+	ID string `json:"id,omitempty"`
+}
+
+// Recheck says that a running turn has no running workflow.
+type Recheck struct {
+	Turn string `json:"turn"`
+	// Closed says that it had one, which ended without finishing the turn.
+	Closed bool `json:"closed,omitempty"`
+}
+
+type busyState struct {
+	Turn string `json:"turn"`
+	// State is "waiting" for an answer, or "done", which comes before delivery.
+	State string `json:"state"`
+}
+
+type answered struct {
+	Question string `json:"question"`
+}
+
+// TaskTimeout is short, since it is how long a workflow stands still when its worker is killed in the middle of a step.
+const TaskTimeout = 2 * time.Second
+
+// Scope is an installation's task queue, and begins each of its workflow ids.
+type Scope string
+
+// ScopeOf changes with the epoch.
+func ScopeOf(installation ledger.Installation) Scope {
+	return Scope(fmt.Sprintf("wxflow-%s-%d", installation.ID, installation.Epoch))
+}
+
+// Project is a project's workflow id.
+func (s Scope) Project(project ledger.Project) string {
+	return fmt.Sprintf("%s-%s-%s", s, project.Name, project.ID)
+}
+
+// Turn is a turn's workflow id.
+func (s Scope) Turn(project ledger.Project, turn string) string {
+	return fmt.Sprintf("%s-%s-turn-%s", s, project.Name, turn)
+}
+
+// Delivery is the id of a recipient's delivery workflow.
+func (s Scope) Delivery(to ledger.Recipient) string {
+	return fmt.Sprintf("%s-delivery-%s-%s", s, to.Channel, to.Address)
+}
+
+// Register is shared by the worker and the replay tests.
+func Register(registry worker.WorkflowRegistry) {
+	registry.RegisterWorkflow(Project)
+	registry.RegisterWorkflow(Turn)
+	registry.RegisterWorkflow(Delivery)
+}

@@ -1,0 +1,145 @@
+package workflows
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+const pageSize = 5
+
+// choice is a paged list that one user picks from.
+type choice struct {
+	openedBy activities.Incoming
+	topic    activities.Topic
+	options  []activities.Option
+	// page counts from 0.
+	page    int
+	expires time.Time
+}
+
+func (c *choice) pages() int { return (len(c.options) + pageSize - 1) / pageSize }
+
+func (c *choice) shown() []activities.Option {
+	return c.options[c.page*pageSize : min((c.page+1)*pageSize, len(c.options))]
+}
+
+func (p *project) choiceOf(user string) *choice {
+	if i := slices.IndexFunc(p.choices, func(c *choice) bool { return c.openedBy.Origin.User == user }); i >= 0 {
+		return p.choices[i]
+	}
+	return nil
+}
+
+func (p *project) endChoice(user string) (wasOpen bool) {
+	open := p.choiceOf(user)
+	p.choices = slices.DeleteFunc(p.choices, func(c *choice) bool { return c == open })
+	return open != nil
+}
+
+// choosingSession makes the project busy, since a turn would start in the session that is about to be left.
+func (p *project) choosingSession() bool {
+	return slices.ContainsFunc(p.choices, func(c *choice) bool { return c.topic == activities.Sessions })
+}
+
+func (p *project) chooseModel(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	return p.offer(ctx, m, activities.Models)
+}
+
+func (p *project) chooseThinking(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	return p.offer(ctx, m, activities.Thinking)
+}
+
+func (p *project) offer(ctx workflow.Context, m activities.Incoming, topic activities.Topic) error {
+	entry := activities.Entry{Project: p.ID}
+	if topic != activities.Sessions {
+		if opened, err := p.open(ctx, m, p.openingFor(m, ledger.Request{}, entry)); !opened {
+			return err
+		}
+	}
+	offer, err := run(ctx, do.Options, activities.Picking{Entry: entry, Topic: topic})
+	switch {
+	case err != nil || offer.Problem != nil:
+		return p.report(ctx, m, activities.Done{Problem: offer.Problem}, err)
+	case len(offer.Options) == 0:
+		return p.reply(ctx, m, p.say(pick(topic == activities.Sessions, say.NoSessions, say.NoCredentials)))
+	}
+	c := &choice{openedBy: m, topic: topic, options: offer.Options}
+	p.choices = append(p.choices, c)
+	return p.showPage(ctx, m, c, "")
+}
+
+func (p *project) showPage(ctx workflow.Context, m activities.Incoming, c *choice, preface string) error {
+	heading := pick(c.topic == activities.Sessions, say.ChooseSession, pick(c.topic == activities.Models, say.ChooseModel, say.ChooseThinking))
+	lines := []string{preface + p.say(heading, strconv.Itoa(c.page+1), strconv.Itoa(c.pages()))}
+	for i, option := range c.shown() {
+		text := string(rune('a'+i)) + ". " + cmp.Or(option.Label, option.Value) + pick(option.Current, p.say(say.MarkCurrent), "")
+		if c.topic == activities.Sessions {
+			text += pick(option.Value == p.view.Project.Default, p.say(say.MarkDefault), "") + "\n" + option.Value
+		}
+		lines = append(lines, text)
+	}
+	lines = append(lines, p.say(say.HowToChoose))
+	if c.topic != activities.Sessions {
+		lines = append(lines, p.say(say.HowToKeep))
+	}
+	// Not a local activity: the page that the user sees must be the one that history remembers.
+	posted, err := run(ctx, do.Tell, p.settling(m, replyTo(m, strings.Join(lines, "\n"))))
+	p.deliver(ctx, posted)
+	c.expires = workflow.Now(ctx).Add(p.view.Settings.ChoiceTimeout)
+	return err
+}
+
+// onChoice does not act on text that is plainly a prompt, unless the choice is one that keeps the project busy.
+func (p *project) onChoice(ctx workflow.Context, m activities.Incoming, c *choice) (acted bool, err error) {
+	reply, asDefault := strings.CutSuffix(withoutFullStop(plain(m.Text)), " default")
+	page, numberErr := strconv.Atoi(reply)
+	index, isLetter := letterIndex(reply)
+	switch {
+	case reply == "q":
+		p.endChoice(m.Origin.User)
+		return true, p.reply(ctx, m, p.say(say.ChoiceLeft))
+	case isLetter && index < len(c.shown()) && (!asDefault || c.topic != activities.Sessions):
+		p.endChoice(m.Origin.User)
+		return true, p.choose(ctx, m, c.topic, c.shown()[index].Value, asDefault)
+	case numberErr == nil && page >= 1 && page <= c.pages():
+		c.page = page - 1
+		return true, p.showPage(ctx, m, c, "")
+	case numberErr == nil || isLetter || c.topic == activities.Sessions:
+		return true, p.showPage(ctx, m, c, p.say(say.NotAChoice)+"\n")
+	}
+	return false, nil
+}
+
+func (p *project) choose(ctx workflow.Context, m activities.Incoming, topic activities.Topic, value string, asDefault bool) error {
+	if topic == activities.Sessions {
+		return p.switchTo(ctx, m, ledger.Request{Session: value})
+	}
+	text := p.say(pick(topic == activities.Models, say.ModelSet, say.ThinkingSet), value) + pick(asDefault, p.say(say.AlsoDefault), "")
+	done, err := run(ctx, do.Pick, activities.Picking{Entry: p.settling(m, replyTo(m, text)), Topic: topic, Value: value, AsDefault: asDefault})
+	return p.report(ctx, m, done, err)
+}
+
+func (p *project) expireChoice(ctx workflow.Context) (acted bool, err error) {
+	for _, c := range p.choices {
+		if p.view.Settings.ChoiceTimeout == 0 {
+			break
+		}
+		if left := c.expires.Sub(workflow.Now(ctx)); left > 0 {
+			p.wakeIn(ctx, left, "end the choice")
+			continue
+		}
+		p.endChoice(c.openedBy.Origin.User)
+		text := p.say(say.ChoiceExpired, p.language().Span(p.view.Settings.ChoiceTimeout))
+		return true, p.tell(ctx, activities.Entry{Project: p.ID, Posts: []activities.Post{notice(c.openedBy.ID+"/expired", toOrigin(c.openedBy.Origin), text)}})
+	}
+	return false, nil
+}

@@ -1,0 +1,155 @@
+package workflows
+
+import (
+	"slices"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// command is one /word of the chat. Its run must settle the message.
+type command struct {
+	name      string
+	help      say.Phrase
+	whileBusy bool
+	maxArgs   int
+	run       func(p *project, ctx workflow.Context, m activities.Incoming, args []string) error
+}
+
+func commands() []command {
+	return []command{
+		{name: "help", help: say.HelpHelp, whileBusy: true, maxArgs: 1, run: (*project).help},
+		{name: "status", help: say.HelpStatus, whileBusy: true, run: (*project).status},
+		// Whatever follows the word, the user wants the turn to stop.
+		{name: "abort", help: say.HelpAbort, whileBusy: true, maxArgs: anyNumber, run: (*project).abort},
+		{name: "last", help: say.HelpLast, whileBusy: true, run: (*project).last},
+		{name: "new", help: say.HelpNew, run: (*project).newSession},
+		{name: "resume", help: say.HelpResume, maxArgs: 1, run: (*project).resume},
+		{name: "default", help: say.HelpDefault, maxArgs: 1, run: (*project).setDefault},
+		{name: "compact", help: say.HelpCompact, run: (*project).compact},
+		{name: "model", help: say.HelpModel, run: (*project).chooseModel},
+		{name: "thinking", help: say.HelpThinking, run: (*project).chooseThinking},
+		{name: "reload", help: say.HelpReload, run: (*project).reload},
+		{name: "project", help: say.HelpProject, whileBusy: true, maxArgs: anyNumber, run: (*project).switchProject},
+		// With text after it, this is a prompt and never gets here.
+		{name: "p:", help: say.HelpVerbatim, whileBusy: true, run: func(p *project, ctx workflow.Context, m activities.Incoming, _ []string) error {
+			return p.reply(ctx, m, p.say(say.Usage, p.say(say.HelpVerbatim)))
+		}},
+	}
+}
+
+const anyNumber = 1 << 16
+
+func findCommand(name string) (command, bool) {
+	for _, c := range commands() {
+		if c.name == name || c.name == name+":" {
+			return c, true
+		}
+	}
+	return command{}, false
+}
+
+// onlyLooks says that a command changes nothing, so the messages on either side of it still belong together.
+func onlyLooks(name string) bool { return name == "help" || name == "status" || name == "last" }
+
+func (p *project) onCommand(ctx workflow.Context, m activities.Incoming, line line) error {
+	c, known := findCommand(line.name)
+	switch {
+	case !known:
+		return p.reply(ctx, m, p.say(say.Unknown, activities.Headline("/"+line.name, 40)))
+	case len(line.args) > c.maxArgs:
+		return p.reply(ctx, m, p.say(say.Usage, p.say(c.help)))
+	case c.whileBusy:
+		return c.run(p, ctx, m, line.args)
+	}
+	p.endChoice(m.Origin.User)
+	if p.busy() {
+		return p.reply(ctx, m, p.say(say.BusyForCommand, c.name))
+	}
+	return c.run(p, ctx, m, line.args)
+}
+
+func (p *project) help(ctx workflow.Context, m activities.Incoming, args []string) error {
+	if len(args) > 0 {
+		name := strings.TrimPrefix(plain(args[0]), "/")
+		c, known := findCommand(name)
+		if !known {
+			return p.reply(ctx, m, p.say(say.Unknown, activities.Headline("/"+name, 40)))
+		}
+		return p.reply(ctx, m, p.say(c.help)+"\n"+p.say(pick(c.whileBusy && c.name != "p:", say.WorksWhenBusy, say.NeedsIdle)))
+	}
+	lines := []string{p.say(say.HelpHeading)}
+	for _, c := range commands() {
+		lines = append(lines, p.say(c.help))
+	}
+	return p.reply(ctx, m, strings.Join(lines, "\n"))
+}
+
+func (p *project) asker(m activities.Incoming) activities.Asker {
+	return activities.Asker{Project: p.ID, User: m.Origin.User, Message: m.ID}
+}
+
+// last is the one way in which a chat gets something again that may have arrived.
+func (p *project) last(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	if entry := p.repeatingQuestion(m); len(entry.Posts) > 0 {
+		return p.tell(ctx, entry)
+	}
+	latest, err := local(ctx, do.LastAnswer, p.asker(m))
+	switch {
+	case err != nil:
+		return err
+	case latest.Turn == "":
+		return p.reply(ctx, m, p.say(say.NoLast))
+	case latest.Underway:
+		return p.tell(ctx, p.settling(m))
+	}
+	entry := p.settling(m, activities.Post{
+		Key: m.ID + "/last", Kind: ledger.KindAnswer, To: toOrigin(m.Origin),
+		Text: []activities.Text{{Turn: latest.Turn, Name: ledger.AnswerText}},
+	})
+	entry.Project, entry.Turn = latest.Project, latest.Turn
+	return p.tell(ctx, entry)
+}
+
+// compact is a turn, since it takes as long as one: the project is busy, and /abort works.
+func (p *project) compact(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	return p.acceptJob(ctx, bundle{m}, ledger.Job{Title: "/compact", Compact: true}, false)
+}
+
+func (p *project) switchProject(ctx workflow.Context, m activities.Incoming, args []string) error {
+	places, err := local(ctx, do.Places, m.Origin.User)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return p.reply(ctx, m, p.listPlaces(m, places))
+	}
+	name := strings.Join(args, " ")
+	i := slices.IndexFunc(places, func(place activities.Place) bool { return place.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(places, func(place activities.Place) bool { return plain(place.Name) == plain(name) })
+	}
+	if i < 0 {
+		return p.reply(ctx, m, p.say(say.ProjectUnknown, activities.Headline(name, 40)))
+	}
+	p.endChoice(m.Origin.User)
+	entry := p.settling(m, replyTo(m, p.say(say.ProjectNow, places[i].Name)))
+	posted, err := local(ctx, do.Move, activities.Moving{Entry: entry, Message: m.ID, To: places[i].ID})
+	p.deliver(ctx, posted)
+	return err
+}
+
+func (p *project) listPlaces(m activities.Incoming, places []activities.Place) string {
+	if len(places) < 2 {
+		return p.say(say.ProjectsOnly, p.view.Project.Name, m.Origin.Name)
+	}
+	lines := []string{p.say(say.ProjectsHere)}
+	for _, place := range places {
+		lines = append(lines, "- "+place.Name+pick(place.ID == p.ID, p.say(say.MarkCurrent), "")+pick(place.Busy, p.say(say.MarkBusy), ""))
+	}
+	return strings.Join(lines, "\n")
+}

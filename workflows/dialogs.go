@@ -1,0 +1,71 @@
+package workflows
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// ask puts questions one at a time, since a bare "yes" could not say which of two it means.
+func (t *turn) ask(ctx workflow.Context, q activities.Question) {
+	if t.questions = append(t.questions, q); len(t.questions) > 1 {
+		return
+	}
+	t.spawn(ctx, func(ctx workflow.Context) error {
+		for ; len(t.questions) > 0; t.questions = t.questions[1:] {
+			if err := t.holdDialog(ctx, t.questions[0]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *turn) holdDialog(ctx workflow.Context, q activities.Question) error {
+	if t.stopped || t.over { // the agent has cancelled it already
+		return nil
+	}
+	post := questionPost(t.ID+"/question/"+q.ID, q, t.Turn.Origin, t.Project, t.Settings)
+	asked, err := local(ctx, do.Ask, activities.Asking{Entry: t.entry(post), Question: q.ID})
+	if err != nil {
+		return err
+	}
+	if asked.Open {
+		t.deliver(ctx, asked.Posted)
+		t.report(ctx, "waiting")
+		limit := t.Settings.DialogTimeout
+		if q.Timeout > 0 && (limit == 0 || q.Timeout < limit) {
+			limit = q.Timeout
+		}
+		if !t.await(ctx, limit, "dialog timeout", func() bool { return slices.Contains(t.answered, q.ID) || t.stopped || t.over }) {
+			if err := t.timeOut(ctx, q, limit); err != nil {
+				return err
+			}
+		}
+	}
+	_, err = local(ctx, do.Relay, activities.Asking{Entry: t.entry(), Question: q.ID})
+	return err
+}
+
+// timeOut answers "cancelled". If a real answer got to the ledger first, that one counts and nothing is said.
+func (t *turn) timeOut(ctx workflow.Context, q activities.Question, limit time.Duration) error {
+	post := notice(t.ID+"/timeout/"+q.ID, t.origin(), t.language.Say(say.DialogTimedOut, t.language.Span(limit)))
+	answered, err := local(ctx, do.Answer, activities.Answering{Entry: t.entry(post), Question: q.ID, Cancelled: true})
+	t.deliver(ctx, answered.Posted)
+	return err
+}
+
+// await says whether the condition came true within the limit, of which 0 is none.
+func (t *turn) await(ctx workflow.Context, limit time.Duration, summary string, condition func() bool) bool {
+	if limit == 0 {
+		return workflow.Await(ctx, condition) == nil
+	}
+	timed, stopTimer := workflow.WithCancel(ctx)
+	defer stopTimer()
+	met, _ := workflow.AwaitWithOptions(timed, workflow.AwaitOptions{Timeout: limit, TimerOptions: workflow.TimerOptions{Summary: summary}}, condition)
+	return met
+}

@@ -1,0 +1,112 @@
+package workflows
+
+import (
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// ending is how a turn is to be closed.
+type ending struct {
+	outcome ledger.Outcome
+	answer  activities.Text
+	// remark is for the origin: why the turn failed, or something to know about its answer.
+	remark string
+}
+
+func failure(why string) ending { return ending{outcome: ledger.Errored, remark: why} }
+
+func (e ending) hasAnswer() bool { return e.answer != activities.Text{} }
+
+func (t *turn) endingOf(run activities.Ending) ending {
+	switch run.Outcome {
+	case agent.Success:
+		return ending{outcome: ledger.Success, answer: run.Text, remark: pick(run.Truncated, t.language.Say(say.Truncated), "")}
+	case agent.Aborted:
+		return t.aborted(ledger.StopAsked)
+	case agent.ModelError:
+		return failure(t.language.Say(say.ModelError, run.Detail))
+	case agent.NoCredentials:
+		return failure(t.language.Say(say.NoCredentials))
+	case agent.Refused:
+		return failure(t.language.Say(say.AgentRefused, run.Detail))
+	}
+	return failure(t.language.Say(say.AgentDied))
+}
+
+func (t *turn) aborted(reason ledger.StopReason) ending {
+	phrase, known := map[ledger.StopReason]say.Phrase{
+		ledger.StopTimeout: say.TimedOut, ledger.StopTerminated: say.Terminated, ledger.StopDisabled: say.StoppedDisabled,
+		ledger.StopDeleted: say.StoppedDeleted, ledger.StopRestarted: say.StoppedRestarted, ledger.StopUnbound: say.StoppedUnbound,
+		ledger.StopShutdown: say.StoppedShutdown,
+	}[reason]
+	return ending{outcome: ledger.Aborted, remark: t.language.Say(pick(known, phrase, say.Aborted), t.language.Span(t.Settings.TurnTimeout))}
+}
+
+func (t *turn) describeMisses(misses []activities.Miss) string {
+	lines := make([]string, len(misses))
+	for i, miss := range misses {
+		lines[i] = t.language.Say(pick(miss.TooLarge, say.FileTooLarge, say.DownloadFailed), miss.Name, miss.Detail)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// finish records the end with the posts that tell of it, frees the project, and then delivers.
+func (t *turn) finish(ctx workflow.Context, end ending) (TurnResult, error) {
+	// An answer that beat the abort is still worth having. For any other ending, a stop is the true cause.
+	if !end.hasAnswer() {
+		now, err := local(ctx, do.TakeUp, t.ID)
+		if err != nil {
+			return TurnResult{}, err
+		} else if now.Turn.Stop != "" {
+			end = t.aborted(now.Turn.Stop)
+		}
+	}
+	posted, err := local(ctx, do.Finish, t.finishing(end))
+	if err != nil {
+		return TurnResult{}, err
+	}
+	t.deliver(ctx, posted)
+	t.report(ctx, "done")
+	if err := workflow.Await(ctx, t.done); err != nil {
+		return TurnResult{}, err
+	}
+
+	// The workflow's own status then shows, in any list, what became of the turn.
+	switch end.outcome {
+	case ledger.Aborted:
+		return TurnResult{}, temporal.NewCanceledError(end.remark)
+	case ledger.Errored:
+		return TurnResult{}, temporal.NewNonRetryableApplicationError(end.remark, "TurnFailed", nil)
+	}
+	deliveries, err := local(ctx, do.Deliveries, ledger.AnswerKey(t.ID))
+	return TurnResult{Outcome: end.outcome, Deliveries: deliveries}, err
+}
+
+func (t *turn) finishing(end ending) activities.Finishing {
+	f := activities.Finishing{Entry: t.entry(), Outcome: end.outcome, Answer: end.answer}
+	if end.outcome != ledger.Success {
+		f.Error = end.remark
+	}
+	if end.hasAnswer() {
+		f.Posts = append(f.Posts, activities.Post{Key: ledger.AnswerKey(t.ID), Kind: ledger.KindAnswer, To: t.answerAudience(), Text: []activities.Text{end.answer}})
+	}
+	if callerReadsError := t.Turn.Origin.Source == ledger.FromCLI && f.Error != ""; end.remark != "" && !callerReadsError {
+		f.Posts = append(f.Posts, notice(t.ID+"/ending", t.origin(), end.remark))
+	}
+	return f
+}
+
+// answerAudience includes an origin who has since left for another project. A caller reads the answer from the turn's record.
+func (t *turn) answerAudience() activities.Audience {
+	if t.Turn.Origin.Source == ledger.FromCLI {
+		return activities.Audience{These: t.Turn.Job.Request.ToUsers}
+	}
+	return activities.Audience{Users: true, These: t.origin().These}
+}

@@ -1,0 +1,53 @@
+package workflows
+
+import (
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// line is a chat message as the project reads it.
+type line struct {
+	isCommand bool
+	// name is in lower case. The args keep their case.
+	name string
+	args []string
+	// verbatim is the length in bytes of a leading "/p:", as it was typed.
+	verbatim int
+}
+
+func parseLine(m activities.Incoming) line {
+	if m.Origin.Source != ledger.FromWeChat || m.Spoken {
+		return line{}
+	}
+	typed := strings.TrimLeftFunc(m.Text, isBlank)
+	text, slashed := strings.CutPrefix(narrow(typed), "/")
+	if !slashed {
+		return line{}
+	}
+	if strings.HasPrefix(strings.ToLower(text), "p:") {
+		if rest := strings.TrimPrefix(typed, string([]rune(typed)[:3])); strings.TrimFunc(rest, isBlank) != "" || m.Clipped {
+			return line{verbatim: len(m.Text) - len(rest)}
+		}
+	}
+	words := append(strings.FieldsFunc(text, isBlank), "")
+	return line{isCommand: true, name: strings.ToLower(words[0]), args: words[min(1, len(words)-1) : len(words)-1]}
+}
+
+// narrow turns the full-width forms of a Chinese keyboard into the plain ones, character for character.
+//
+//workflowcheck:ignore
+func narrow(text string) string { return width.Fold.String(text) }
+
+// plain is a short reply with all that does not matter taken out: width, case and surrounding space.
+func plain(text string) string {
+	return strings.ToLower(strings.Join(strings.FieldsFunc(narrow(text), isBlank), " "))
+}
+
+func isBlank(r rune) bool {
+	return unicode.IsSpace(r) || r == '\u200b' || r == '\u2060' || r == '\ufeff'
+}

@@ -1,0 +1,60 @@
+package workflows
+
+import (
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+var allUsers = activities.Audience{Users: true}
+
+// toOrigin is whoever a message or turn came from. Where no person is behind it, the project's users stand in.
+func toOrigin(origin ledger.Origin) activities.Audience {
+	switch origin.Source {
+	case ledger.FromWeChat:
+		return activities.Audience{These: []string{origin.User}}
+	case ledger.FromCLI:
+		return activities.Audience{Caller: true}
+	}
+	return allUsers
+}
+
+func inline(text string) activities.Text { return activities.Text{Inline: text} }
+
+func notice(key string, to activities.Audience, text string) activities.Post {
+	return activities.Post{Key: key, Kind: ledger.KindNotice, To: to, Text: []activities.Text{inline(text)}}
+}
+
+// languageOf is the language in which an origin is spoken to. The command line speaks English.
+func languageOf(origin ledger.Origin, settings activities.Settings) say.Language {
+	if origin.Source == ledger.FromCLI {
+		return say.English
+	}
+	return say.Language(settings.Language)
+}
+
+// explain says why the agent could not do something with a session, and what to do.
+func explain(language say.Language, problem *activities.Problem, session string, project ledger.Project) string {
+	lost := problem.Trouble == activities.SessionMissing || problem.Trouble == activities.SessionDamaged
+	if lost && session != "" && session == project.Default {
+		return language.Say(say.DefaultLost, session)
+	}
+	switch problem.Trouble {
+	case activities.NoPi:
+		return language.Say(say.NoPi, agent.InstallCommand)
+	case activities.NoFolder:
+		return language.Say(say.NoFolder)
+	case activities.SessionMissing:
+		return language.Say(say.SessionMissing)
+	case activities.SessionDamaged:
+		return language.Say(say.SessionDamaged)
+	case activities.SessionInUse:
+		return language.Say(say.SessionInUse)
+	case activities.SessionAmbiguous:
+		return language.Say(say.SessionAmbiguous)
+	case activities.NothingToCompact:
+		return language.Say(say.NothingToCompact)
+	}
+	return language.Say(say.AgentFailed, problem.Detail)
+}

@@ -1,0 +1,153 @@
+package workflows
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+const (
+	// renewAtEvents keeps a history quick to replay after a restart.
+	renewAtEvents = 1000
+	// closingPatience is how long messages may wait while the project lets its last deliveries finish.
+	closingPatience = 5 * time.Second
+)
+
+// ProjectInput is all that one run of a project hands to the next.
+type ProjectInput struct {
+	ID string `json:"id"`
+	// IdleSince is when the agent last had something to do.
+	IdleSince time.Time `json:"idleSince,omitzero"`
+}
+
+type project struct {
+	ProjectInput
+	errands
+	scope Scope
+	// view is what the ledger said last; stirred says that it may have changed.
+	view    activities.View
+	stirred bool
+	alarms  []time.Time
+
+	children []*child
+	choices  []*choice
+	steering bool
+	// lostChild says that Temporal will never report a child's end, which only a new run can get over.
+	lostChild bool
+}
+
+// Project is one project's life: it routes each message, starts a child for each turn, and never waits for one.
+func Project(ctx workflow.Context, in ProjectInput) error {
+	p := &project{ProjectInput: in, scope: Scope(workflow.GetInfo(ctx).TaskQueueName)}
+	listen(ctx, MessageSignal, func(Message) { p.stirred = true })
+	listen(ctx, busySignal, func(busyState) { p.stirred = true })
+	listen(ctx, RecheckSignal, p.recheck)
+	if err := workflow.SetQueryHandler(ctx, "state", func() (activities.View, error) { return p.view, nil }); err != nil {
+		return err
+	}
+
+	for {
+		if err := p.look(ctx); err != nil {
+			return err
+		}
+		p.followTurns(ctx)
+		if p.lostChild || p.dueForRenewal(ctx) {
+			return p.close(ctx, workflow.NewContinueAsNewError(ctx, Project, p.ProjectInput))
+		}
+		acted, err := p.act(ctx)
+		switch {
+		case err != nil:
+			return err
+		case acted:
+			continue
+		case p.view.Deleted && len(p.view.Running)+len(p.view.Messages) == 0:
+			return p.close(ctx, nil)
+		}
+		if err := workflow.Await(ctx, func() bool { return p.stirred }); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *project) look(ctx workflow.Context) (err error) {
+	p.stirred = false
+	p.view, err = local(ctx, do.Look, p.ID)
+	if len(p.view.Running) > 0 {
+		p.IdleSince, p.choices = time.Time{}, nil
+	}
+	return err
+}
+
+// act does the next thing that the view calls for, if there is one.
+func (p *project) act(ctx workflow.Context) (acted bool, err error) {
+	if p.lineCanMove() {
+		_, err := local(ctx, do.CallUp, p.view.Waiting[0].ID)
+		return true, err
+	}
+	for i, message := range p.view.Messages {
+		if message.Event == ledger.Halt { // nothing later is looked at until it is through
+			return p.halt(ctx, message)
+		}
+		if acted, err := p.route(ctx, message, p.view.Messages[i+1:]); acted || err != nil {
+			return acted, err
+		}
+	}
+	if acted, err := p.expireChoice(ctx); acted || err != nil {
+		return acted, err
+	}
+	return p.releaseIfIdle(ctx)
+}
+
+// dueForRenewal waits for a moment when this run holds nothing that the next could not read from the ledger.
+func (p *project) dueForRenewal(ctx workflow.Context) bool {
+	info := workflow.GetInfo(ctx)
+	long := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents
+	return long && len(p.view.Running) == 0 && len(p.choices) == 0 && !p.steering
+}
+
+// close lets children and flushes finish. One that takes longer loses nothing by it: its turn has ended, and its sends are in the ledger.
+func (p *project) close(ctx workflow.Context, result error) error {
+	if _, err := workflow.AwaitWithTimeout(ctx, closingPatience, p.done); err != nil {
+		return err
+	}
+	return result
+}
+
+// wakeIn has the project look again by then. An earlier alarm will do, since every look sets its alarms anew.
+func (p *project) wakeIn(ctx workflow.Context, wait time.Duration, why string) {
+	at := workflow.Now(ctx).Add(wait)
+	if slices.ContainsFunc(p.alarms, func(alarm time.Time) bool { return !alarm.After(at) }) {
+		return
+	}
+	p.alarms = append(p.alarms, at)
+	timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: why})
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		_ = timer.Get(ctx, nil) // it fails only when the project is cancelled
+		p.alarms, p.stirred = slices.DeleteFunc(p.alarms, at.Equal), true
+	})
+}
+
+func (p *project) language() say.Language { return say.Language(p.view.Settings.Language) }
+
+func (p *project) say(phrase say.Phrase, args ...string) string {
+	return p.language().Say(phrase, args...)
+}
+
+// settling is the entry that ends the handling of a message, with these posts.
+func (p *project) settling(m activities.Incoming, posts ...activities.Post) activities.Entry {
+	return activities.Entry{Project: p.ID, Settles: []string{m.ID}, Posts: posts}
+}
+
+func replyTo(m activities.Incoming, text string) activities.Post {
+	return notice(m.ID+"/reply", toOrigin(m.Origin), text)
+}
+
+// reply settles a message with one notice to its sender.
+func (p *project) reply(ctx workflow.Context, m activities.Incoming, text string) error {
+	return p.tell(ctx, p.settling(m, replyTo(m, text)))
+}

@@ -1,0 +1,195 @@
+package workflows
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// maxInLine is how many chat messages may wait behind a turn.
+const maxInLine = 20
+
+// bundle is the messages of one sender that make one prompt.
+type bundle []activities.Incoming
+
+func (b bundle) ids() (ids []string) {
+	for _, m := range b {
+		ids = append(ids, m.ID)
+	}
+	return ids
+}
+
+// words is the beginning of the first thing typed or spoken, or "" if there are only files.
+func (b bundle) words() string {
+	if i := slices.IndexFunc(b, func(m activities.Incoming) bool { return m.Text != "" }); i >= 0 {
+		return b[i].Text[parseLine(b[i]).verbatim:]
+	}
+	return ""
+}
+
+// gather bundles a message with those that belong to it, and says how long to wait for a caption that may yet come.
+func gather(first activities.Incoming, later []activities.Incoming, mediaWait time.Duration) (messages bundle, wait time.Duration) {
+	messages = bundle{first}
+	if parseLine(first).verbatim > 0 {
+		return messages, 0
+	}
+	for _, next := range later {
+		if next.Event == ledger.Halt {
+			return messages, 0
+		}
+		if next.Origin != first.Origin || next.Event != "" || !next.Before.IsZero() {
+			continue
+		}
+		line, last := parseLine(next), messages[len(messages)-1]
+		if line.isCommand && onlyLooks(line.name) {
+			continue
+		}
+		follows := next.Burst == last.Burst || messages.words() == "" && last.Age-next.Age <= mediaWait
+		if line.isCommand || line.verbatim > 0 || !follows {
+			return messages, 0
+		}
+		messages = append(messages, next)
+	}
+	if messages.words() == "" {
+		wait = mediaWait - messages[len(messages)-1].Age
+	}
+	return messages, wait
+}
+
+// onPrompt handles a chat message that is meant for the agent.
+func (p *project) onPrompt(ctx workflow.Context, m activities.Incoming, later []activities.Incoming) (acted bool, err error) {
+	if p.steering { // it keeps its place behind the message that is on its way in
+		return false, nil
+	}
+	messages, wait := gather(m, later, p.view.Settings.MediaWait)
+	switch {
+	case p.busy() && p.view.WhenBusy == activities.Refuse:
+		return true, p.turnAway(ctx, messages, p.whyBusy(m))
+	case wait > 0:
+		p.wakeIn(ctx, wait, "wait for a caption")
+		return false, nil
+	case !p.busy():
+		return true, p.accept(ctx, messages, false)
+	case p.view.WhenBusy == activities.Steer && len(p.view.Running) > 0 && p.view.Running[0].Stop == "" && len(p.chatLine()) == 0:
+		p.steer(ctx, messages, p.view.Running[0].ID)
+		return false, nil
+	}
+	return true, p.queue(ctx, messages)
+}
+
+func (p *project) whyBusy(m activities.Incoming) string {
+	if turn, asking := p.view.Asking(); asking && !mayAnswer(m.Origin, turn.Origin) {
+		return p.say(say.BusyWaiting)
+	}
+	return p.say(pick(p.choosingSession(), say.BusyChoosing, say.Busy))
+}
+
+func (p *project) turnAway(ctx workflow.Context, messages bundle, why string) error {
+	return p.tell(ctx, activities.Entry{Project: p.ID, Settles: messages.ids(), Posts: []activities.Post{replyTo(messages[0], why)}})
+}
+
+func (p *project) chatLine() []activities.TurnView {
+	return slices.DeleteFunc(slices.Clone(p.view.Waiting), func(t activities.TurnView) bool { return t.Origin.Source != ledger.FromWeChat })
+}
+
+func (p *project) lineCanMove() bool {
+	halting := slices.ContainsFunc(p.view.Messages, func(m activities.Incoming) bool { return m.Event == ledger.Halt })
+	return len(p.view.Waiting) > 0 && len(p.view.Running) == 0 && p.view.Enabled && !p.view.Paused && !halting && !p.choosingSession()
+}
+
+func (p *project) queue(ctx workflow.Context, messages bundle) error {
+	if len(p.chatLine()) >= maxInLine {
+		return p.turnAway(ctx, messages, p.say(say.LineFull, strconv.Itoa(maxInLine)))
+	}
+	return p.accept(ctx, messages, true)
+}
+
+// accept makes a turn of the messages. The next look finds it running and gives it a workflow.
+func (p *project) accept(ctx workflow.Context, messages bundle, wait bool) error {
+	job := ledger.Job{Title: activities.Headline(messages.words(), 60), Request: messages[0].Request}
+	if job.Title == "" {
+		job.Title = say.English.Say(say.EchoedFile)
+	}
+	if messages[0].Origin.Source == ledger.FromWeChat {
+		job.Verbatim = parseLine(messages[0]).verbatim
+	}
+	return p.acceptJob(ctx, messages, job, wait)
+}
+
+func (p *project) acceptJob(ctx workflow.Context, messages bundle, job ledger.Job, wait bool) error {
+	first := messages[0]
+	accepting := activities.Accepting{
+		Entry:  activities.Entry{Project: p.ID, Turn: first.TurnID, Settles: messages.ids()},
+		Origin: first.Origin, Job: job, Workflow: p.scope.Turn(p.view.Project, first.TurnID), Wait: wait,
+	}
+	if session := sessionFor(p.view.Project, first.Origin, job.Request, first.TurnID); session.id == p.view.Project.Active {
+		accepting.HeadStart = session.id
+	}
+	if first.Origin.Source == ledger.FromWeChat && !job.Compact {
+		accepting.Posts = p.acknowledge(messages)
+		if wait {
+			accepting.Posts = append(accepting.Posts, replyTo(first, p.say(say.InLine, strconv.Itoa(len(p.view.Waiting)+1))))
+		}
+	}
+	accepted, err := local(ctx, do.Accept, accepting)
+	p.deliver(ctx, accepted.Posted)
+	return err
+}
+
+// acknowledge shows accepted messages to the other users, and tells their sender of a voice that was left out.
+func (p *project) acknowledge(messages bundle) []activities.Post {
+	first := messages[0]
+	echo := activities.Post{
+		Key: first.ID + "/echo", Kind: ledger.KindEcho, To: activities.Audience{Users: true, Except: first.Origin.User},
+		Text: []activities.Text{inline(p.say(say.Echo, first.Origin.Name))},
+	}
+	for i, m := range messages {
+		if i > 0 {
+			echo.Text = append(echo.Text, inline("\n"))
+		}
+		if m.Media {
+			echo.Text = append(echo.Text, inline(p.say(say.EchoedFile)))
+		}
+		echo.Text = append(echo.Text, activities.Text{Message: m.ID, Skip: parseLine(m).verbatim})
+	}
+	if slices.ContainsFunc(messages, func(m activities.Incoming) bool { return m.Mute }) {
+		return []activities.Post{echo, notice(first.ID+"/mute", toOrigin(first.Origin), p.say(say.NoTranscript))}
+	}
+	return []activities.Post{echo}
+}
+
+// steer runs on the side, since the agent may first need an answer that only the project can route.
+// What the agent does not take waits in line.
+func (p *project) steer(ctx workflow.Context, messages bundle, turn string) {
+	p.steering = true
+	steering := start(ctx, do.Steer, activities.Steering{
+		Verbatim: parseLine(messages[0]).verbatim,
+		Entry: activities.Entry{
+			Project: p.ID, Turn: turn, Settles: messages.ids(),
+			Posts: append(p.acknowledge(messages), replyTo(messages[0], p.say(say.Steered))),
+		},
+	})
+	p.spawn(ctx, func(ctx workflow.Context) error {
+		defer func() { p.steering, p.stirred = false, true }()
+		steered, err := steering.result(ctx)
+		if err != nil || steered.Taken {
+			p.deliver(ctx, steered.Posted)
+			return err
+		}
+		return p.queue(ctx, messages)
+	})
+}
+
+// steerAgain finds out what became of messages that an earlier run of the project was steering.
+func (p *project) steerAgain(ctx workflow.Context, m activities.Incoming, later []activities.Incoming) {
+	if !p.steering {
+		others := slices.DeleteFunc(slices.Clone(later), func(next activities.Incoming) bool { return next.SteeredInto != m.SteeredInto })
+		p.steer(ctx, append(bundle{m}, others...), m.SteeredInto)
+	}
+}

@@ -1,0 +1,90 @@
+package say
+
+// Help, one line for each command.
+var (
+	HelpHeading  = Phrase{"直接发消息就是给 Pi 下任务。命令：", "Any plain message is a task for Pi. Commands:"}
+	HelpHelp     = Phrase{"/help [命令] 查看帮助", "/help [command] – this help"}
+	HelpStatus   = Phrase{"/status 查看项目、会话和模型", "/status – the project, session and model"}
+	HelpAbort    = Phrase{"/abort 中止当前任务", "/abort – stop the turn"}
+	HelpLast     = Phrase{"/last 重发最近的回答或问题", "/last – the latest answer or question again"}
+	HelpNew      = Phrase{"/new 新建会话", "/new – start a new session"}
+	HelpResume   = Phrase{"/resume [ID|default|latest] 切换会话", "/resume [id|default|latest] – switch session"}
+	HelpDefault  = Phrase{"/default [ID] 把当前或指定会话设为默认", "/default [id] – make this or that session the default"}
+	HelpCompact  = Phrase{"/compact 压缩会话", "/compact – compact the session"}
+	HelpModel    = Phrase{"/model 选择模型", "/model – choose the model"}
+	HelpThinking = Phrase{"/thinking 选择思考强度", "/thinking – choose the thinking level"}
+	HelpReload   = Phrase{"/reload 重新加载 Pi 的设置和扩展", "/reload – reload Pi's settings and extensions"}
+	HelpProject  = Phrase{"/project [名称] 查看或切换项目", "/project [name] – list or switch projects"}
+	HelpVerbatim = Phrase{"/p:文字 原样发给 Pi，可以用 / 开头", "/p:text – send text to Pi as it is, even with a leading /"}
+
+	WorksWhenBusy = Phrase{"任务进行中也可以用。", "It also works during a turn."}
+	NeedsIdle     = Phrase{"只能在项目空闲时使用。", "It works only while the project is free."}
+	Usage         = Phrase{"用法：{1}", "Usage: {1}"}
+	Unknown       = Phrase{"未知命令 {1}。发送 /help 查看命令；要原样发给 Pi，请在前面加 /p:",
+		"Unknown command {1}. Send /help for the list, or put /p: before it to pass it to Pi."}
+)
+
+// Status.
+var (
+	StatusProject   = Phrase{"项目：{1}", "Project: {1}"}
+	StatusIdle      = Phrase{"状态：空闲", "State: idle"}
+	StatusReleased  = Phrase{"状态：空闲（Pi 会在下一条消息时启动）", "State: idle (Pi starts with the next message)"}
+	StatusBusy      = Phrase{"状态：运行中，已用 {1}（来自 {2}）", "State: busy for {1} (from {2})"}
+	StatusWaiting   = Phrase{"状态：等待回答，已用 {1}（来自 {2}）", "State: waiting for an answer, {1} into the turn (from {2})"}
+	StatusStopping  = Phrase{"状态：正在中止，已用 {1}（来自 {2}）", "State: stopping, {1} into the turn (from {2})"}
+	StatusChoosing  = Phrase{"状态：正在选择会话", "State: choosing a session"}
+	StatusBroken    = Phrase{"状态：Pi 上次启动失败（{1}）", "State: Pi last failed to start ({1})"}
+	StatusActive    = Phrase{"当前会话：{1}", "Active session: {1}"}
+	StatusDefault   = Phrase{"默认会话：{1}", "Default session: {1}"}
+	StatusModel     = Phrase{"模型：{1}\n思考强度：{2}", "Model: {1}\nThinking: {2}"}
+	StatusUse       = Phrase{"上下文：{1}\n费用：{2}", "Context: {1}\nCost: {2}"}
+	StatusLine      = Phrase{"排队：{1} 条", "In line: {1}"}
+	StatusHeld      = Phrase{"待发消息：{1} 条", "Held messages: {1}"}
+	StatusUntrusted = Phrase{"项目未受信任：它的 .pi 设置、扩展和技能被跳过。", "The project is not trusted: its .pi settings, extensions and skills are skipped."}
+	None            = Phrase{"无", "none"}
+	NotKnown        = Phrase{"未知", "unknown"}
+)
+
+// Replies to commands.
+var (
+	NothingToAbort = Phrase{"现在没有进行中的任务。", "Nothing is running."}
+	Stopping       = Phrase{"正在中止任务。", "Stopping the turn."}
+	NoLast         = Phrase{"还没有可以重发的回答。", "There is no answer to send again yet."}
+
+	NewSession     = Phrase{"已新建并切换到会话 {1}", "Switched to the new session {1}"}
+	Switched       = Phrase{"已切换到会话 {1}", "Switched to session {1}"}
+	SwitchedBack   = Phrase{"已切换到默认会话 {1}", "Switched to the default session {1}"}
+	AlreadyActive  = Phrase{"会话 {1} 已经是当前会话。", "Session {1} is already active."}
+	LatestNotNow   = Phrase{"已有当前会话，/resume latest 没有执行。发送 /resume 可以选择别的会话。", "A session is active, so /resume latest did nothing. Send /resume to choose another."}
+	NoSessions     = Phrase{"本项目还没有会话。直接发消息即可开始。", "This project has no session yet. Any message starts one."}
+	NoDefault      = Phrase{"还没有默认会话。直接发消息即可开始。", "There is no default session yet. Any message starts one."}
+	NoActive       = Phrase{"现在没有当前会话。请先 /resume 或 /new，或使用 /default ID。", "No session is active. Send /resume or /new first, or /default with an id."}
+	DefaultSet     = Phrase{"默认会话已设为 {1}", "The default session is now {1}"}
+	Released       = Phrase{"会话 {1} 已释放，历史仍然保留。下一条消息会回到默认会话。", "Session {1} was released, and its history is kept. The next message goes to the default session."}
+	ReleaseFailed  = Phrase{"没能释放 Pi：{1}\n请在电脑上运行 wxflow doctor。", "Pi could not be released: {1}\nRun wxflow doctor on the computer."}
+	Reloaded       = Phrase{"已重新加载设置和扩展。", "Settings and extensions are reloaded."}
+	ReloadFailed   = Phrase{"重新加载失败：{1}\n改好后请再发送 /reload。", "The reload failed: {1}\nMend that, then send /reload again."}
+	ProjectsHere   = Phrase{"你可以使用的项目（发送 /project 名称 切换）：", "Your projects (send /project NAME to switch):"}
+	ProjectsOnly   = Phrase{"你在项目 {1}。要使用别的项目，请在电脑上运行：wxflow project 项目名 allow {2}", "You are in project {1}. To reach another, run on the computer: wxflow project NAME allow {2}"}
+	ProjectUnknown = Phrase{"没有可用的项目 {1}。发送 /project 查看列表。", "You have no project {1}. Send /project for the list."}
+	ProjectNow     = Phrase{"你现在在项目 {1}。", "You are now in project {1}."}
+	ProjectLost    = Phrase{"项目 {1} 已不可用，你已回到项目 {2}。", "Project {1} is no longer open to you, so you are back in project {2}."}
+	MarkCurrent    = Phrase{"（当前）", " (current)"}
+	MarkDefault    = Phrase{"（默认）", " (default)"}
+	MarkBusy       = Phrase{"（运行中）", " (busy)"}
+)
+
+// Choices.
+var (
+	ChooseSession  = Phrase{"选择会话（第 {1}/{2} 页）：", "Choose a session (page {1} of {2}):"}
+	ChooseModel    = Phrase{"选择模型（第 {1}/{2} 页）：", "Choose a model (page {1} of {2}):"}
+	ChooseThinking = Phrase{"选择思考强度（第 {1}/{2} 页）：", "Choose a thinking level (page {1} of {2}):"}
+	HowToChoose    = Phrase{"回复字母选择，数字翻页，q 退出。", "Reply with a letter to pick, a number for that page, or q to leave."}
+	HowToKeep      = Phrase{"回复“a default”可同时设为项目默认。", "\"a default\" also makes it the project's default."}
+	NotAChoice     = Phrase{"没有这个选项，这条消息也没有执行。", "That is not one of the choices, and was not run."}
+	ChoiceLeft     = Phrase{"已退出选择。", "Left the choice."}
+	ChoiceExpired  = Phrase{"{1}内没有选择，已退出。", "Nothing was picked within {1}, so the choice has ended."}
+	ModelSet       = Phrase{"模型已设为 {1}", "The model is now {1}"}
+	ThinkingSet    = Phrase{"思考强度已设为 {1}", "The thinking level is now {1}"}
+	AlsoDefault    = Phrase{"，并已保存为项目默认。", ", which is also saved as the project's default."}
+)

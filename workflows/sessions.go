@@ -1,0 +1,206 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// session is the one in which something is to happen.
+type session struct {
+	id     string
+	create bool
+	// asked says that someone named it, or asked for a new one.
+	asked bool
+}
+
+// sessionFor says where a turn runs. The chat continues the active session, and the command line uses the default.
+func sessionFor(project ledger.Project, origin ledger.Origin, request ledger.Request, seed string) session {
+	usual := project.Default
+	if origin.Source != ledger.FromCLI {
+		usual = cmp.Or(project.Active, usual)
+	}
+	switch {
+	case request.Session != "":
+		return session{id: request.Session, asked: true}
+	case request.NewSession || usual == "":
+		return session{id: sessionID(project.ID + "/" + seed), create: true, asked: request.NewSession}
+	}
+	return session{id: usual}
+}
+
+// sessionID is the same for the same cause, so that a repeat after a crash makes no second session.
+//
+//workflowcheck:ignore
+func sessionID(seed string) string { return uuid.NewSHA1(uuid.NameSpaceOID, []byte(seed)).String() }
+
+// opening opens the session, and announces it to all unless it stays the same or is the default opened on demand.
+func (s session) opening(entry activities.Entry, key string, project ledger.Project, language say.Language) activities.Opening {
+	if s.id != project.Active && (s.asked || project.Active != "") {
+		phrase := pick(s.create, say.NewSession, pick(s.id == project.Default, say.SwitchedBack, say.Switched))
+		entry.Posts = append(entry.Posts, notice(key+"/switch", allUsers, language.Say(phrase, s.id)))
+	}
+	return activities.Opening{Entry: entry, Session: s.id, Create: s.create}
+}
+
+func declined(key string, to activities.Audience, language say.Language, done activities.Done) []activities.Post {
+	if len(done.Declined) == 0 {
+		return nil
+	}
+	return []activities.Post{notice(key+"/declined", to, language.Say(say.Declined, strings.Join(done.Declined, "; ")))}
+}
+
+// open makes a session active for a command. Later messages wait the second that this takes, and so land in it.
+// When it fails, the message is settled with the reason.
+func (p *project) open(ctx workflow.Context, m activities.Incoming, opening activities.Opening) (opened bool, err error) {
+	p.IdleSince = time.Time{}
+	done, err := run(ctx, do.Open, opening)
+	p.deliver(ctx, done.Posted)
+	switch {
+	case err != nil:
+		return false, err
+	case done.Problem != nil && opening.Reload && done.Problem.Trouble == activities.AgentFailed:
+		return false, p.reply(ctx, m, p.say(say.ReloadFailed, done.Problem.Detail))
+	case done.Problem != nil:
+		return false, p.reply(ctx, m, explain(p.language(), done.Problem, opening.Session, p.view.Project))
+	case len(done.Declined) > 0:
+		return true, p.tell(ctx, activities.Entry{Project: p.ID, Posts: declined(m.ID, toOrigin(m.Origin), p.language(), done)})
+	}
+	return true, nil
+}
+
+// openingFor opens the session that a turn with this request would run in.
+func (p *project) openingFor(m activities.Incoming, request ledger.Request, entry activities.Entry) activities.Opening {
+	return sessionFor(p.view.Project, m.Origin, request, m.TurnID).opening(entry, m.ID, p.view.Project, p.language())
+}
+
+func (p *project) switchTo(ctx workflow.Context, m activities.Incoming, request ledger.Request) error {
+	entry := p.settling(m)
+	if request.Session != "" && request.Session == p.view.Project.Active {
+		entry.Posts = []activities.Post{replyTo(m, p.say(say.AlreadyActive, request.Session))}
+	}
+	_, err := p.open(ctx, m, p.openingFor(m, request, entry))
+	return err
+}
+
+func (p *project) newSession(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	return p.switchTo(ctx, m, ledger.Request{NewSession: true})
+}
+
+func (p *project) resume(ctx workflow.Context, m activities.Incoming, args []string) error {
+	if len(args) == 0 {
+		return p.offer(ctx, m, activities.Sessions)
+	}
+	wanted := plain(args[0])
+	switch {
+	case wanted == "default" && p.view.Project.Default == "":
+		return p.reply(ctx, m, p.say(say.NoDefault))
+	case wanted == "default":
+		return p.switchTo(ctx, m, ledger.Request{Session: p.view.Project.Default})
+	case wanted == "latest" && p.view.Project.Active != "":
+		return p.reply(ctx, m, p.say(say.LatestNotNow))
+	case wanted == "latest":
+		wanted = ""
+	}
+	id, err := p.findSession(ctx, m, wanted)
+	if id == "" {
+		return err
+	}
+	return p.switchTo(ctx, m, ledger.Request{Session: id})
+}
+
+// findSession settles the message with the reason when it finds none.
+func (p *project) findSession(ctx workflow.Context, m activities.Incoming, wanted string) (id string, err error) {
+	found, err := run(ctx, do.FindSession, activities.Choosing{Entry: activities.Entry{Project: p.ID}, Session: wanted})
+	if err == nil && found.Problem != nil {
+		err = p.reply(ctx, m, explain(p.language(), found.Problem, "", p.view.Project))
+	}
+	return found.Session, err
+}
+
+func (p *project) setDefault(ctx workflow.Context, m activities.Incoming, args []string) (err error) {
+	id := p.view.Project.Active
+	if len(args) > 0 {
+		if id, err = p.findSession(ctx, m, args[0]); id == "" {
+			return err
+		}
+	} else if id == "" {
+		return p.reply(ctx, m, p.say(say.NoActive))
+	}
+	done, err := run(ctx, do.SetDefault, activities.Choosing{Entry: p.settling(m, replyTo(m, p.say(say.DefaultSet, id))), Session: id})
+	return p.report(ctx, m, done, err)
+}
+
+// report sends what an activity posted, or settles the message with the reason that it could not.
+func (p *project) report(ctx workflow.Context, m activities.Incoming, done activities.Done, err error) error {
+	p.deliver(ctx, done.Posted)
+	if err == nil && done.Problem != nil {
+		return p.reply(ctx, m, explain(p.language(), done.Problem, "", p.view.Project))
+	}
+	return err
+}
+
+func (p *project) reload(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	opening := p.openingFor(m, ledger.Request{}, p.settling(m, replyTo(m, p.say(say.Reloaded))))
+	opening.Reload = true
+	_, err := p.open(ctx, m, opening)
+	return err
+}
+
+// warm starts the agent with nobody waiting for it, so a failure shows in status and is told to no one.
+func (p *project) warm(ctx workflow.Context, m activities.Incoming) error {
+	if p.view.Enabled && !p.view.Paused && !p.busy() {
+		if _, err := run(ctx, do.Open, p.openingFor(m, ledger.Request{}, activities.Entry{Project: p.ID})); err != nil {
+			return err
+		}
+	}
+	return p.tell(ctx, p.settling(m))
+}
+
+// followSession announces a switch that an extension made.
+func (p *project) followSession(ctx workflow.Context, m activities.Incoming) error {
+	opening := session{id: m.Detail}.opening(p.settling(m), m.ID, p.view.Project, p.language())
+	posted, err := local(ctx, do.Follow, activities.Choosing{Entry: opening.Entry, Session: m.Detail})
+	p.deliver(ctx, posted)
+	return err
+}
+
+func (p *project) releaseIfIdle(ctx workflow.Context) (acted bool, err error) {
+	timeout, now := p.view.Settings.IdleTimeout, workflow.Now(ctx)
+	if timeout == 0 || p.view.Project.Active == "" || p.busy() || len(p.choices) > 0 {
+		p.IdleSince = time.Time{}
+		return false, nil
+	}
+	if p.IdleSince.IsZero() {
+		p.IdleSince = now
+	}
+	if left := p.IdleSince.Add(timeout).Sub(now); left > 0 {
+		p.wakeIn(ctx, left, "release the idle agent")
+		return false, nil
+	}
+	p.IdleSince = time.Time{}
+	return true, p.release(ctx, activities.Entry{Project: p.ID}, fmt.Sprint(p.ID, "/idle/", now.UnixMilli()))
+}
+
+// release is silent for the default session, which the next message brings back unnoticed.
+func (p *project) release(ctx workflow.Context, entry activities.Entry, key string) error {
+	if active := p.view.Project.Active; active != "" && active != p.view.Project.Default && !p.view.Deleted {
+		entry.Posts = []activities.Post{notice(key+"/released", allUsers, p.say(say.Released, active))}
+	}
+	done, err := run(ctx, do.Release, entry)
+	p.deliver(ctx, done.Posted)
+	if err != nil || done.Problem == nil {
+		return err
+	}
+	entry.Refusal = "the agent could not be released: " + done.Problem.Detail
+	entry.Posts = []activities.Post{notice(key+"/stuck", allUsers, p.say(say.ReleaseFailed, done.Problem.Detail))}
+	return p.tell(ctx, entry)
+}

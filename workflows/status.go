@@ -1,0 +1,56 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+func (p *project) status(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	agent, err := local(ctx, do.Inspect, p.asker(m))
+	if err != nil {
+		return err
+	}
+	none, unknown := p.say(say.None), p.say(say.NotKnown)
+	lines := []string{
+		p.say(say.StatusProject, p.view.Project.Name),
+		p.stateLine(agent),
+		p.say(say.StatusActive, cmp.Or(p.view.Project.Active, none)),
+		p.say(say.StatusDefault, cmp.Or(p.view.Project.Default, none)),
+		p.say(say.StatusModel, cmp.Or(agent.Model, unknown), cmp.Or(agent.Thinking, unknown)),
+	}
+	if agent.Answering {
+		context := pick(agent.ContextPercent < 0, unknown, fmt.Sprintf("%.0f%%", agent.ContextPercent))
+		lines = append(lines, p.say(say.StatusUse, context, fmt.Sprintf("$%.4f", agent.Cost)))
+	}
+	if len(p.view.Waiting) > 0 {
+		lines = append(lines, p.say(say.StatusLine, strconv.Itoa(len(p.view.Waiting))))
+	}
+	if agent.Held > 0 {
+		lines = append(lines, p.say(say.StatusHeld, strconv.Itoa(agent.Held)))
+	}
+	if agent.Untrusted {
+		lines = append(lines, p.say(say.StatusUntrusted))
+	}
+	return p.reply(ctx, m, strings.Join(lines, "\n"))
+}
+
+func (p *project) stateLine(agent activities.Inspection) string {
+	switch {
+	case len(p.view.Running) > 0:
+		turn := p.view.Running[0]
+		phrase := pick(turn.Stop != "", say.StatusStopping, pick(turn.Question != nil, say.StatusWaiting, say.StatusBusy))
+		return p.say(phrase, p.language().Span(turn.Age), turn.Origin.String())
+	case p.choosingSession():
+		return p.say(say.StatusChoosing)
+	case p.view.Project.Problem != "":
+		return p.say(say.StatusBroken, p.view.Project.Problem)
+	}
+	return p.say(pick(agent.Up, say.StatusIdle, say.StatusReleased))
+}

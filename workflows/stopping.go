@@ -1,0 +1,87 @@
+package workflows
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// haltPatience is how long a halt waits for the agent, whatever the abort grace: an operator is waiting too.
+const haltPatience = 10 * time.Second
+
+// abort stops the turn and clears the chat's line. The turn itself tells its origin.
+func (p *project) abort(ctx workflow.Context, m activities.Incoming, _ []string) error {
+	line := p.chatLine()
+	fromChat, chose := m.Origin.Source == ledger.FromWeChat, p.endChoice(m.Origin.User)
+	if len(p.view.Running)+len(line) == 0 {
+		if fromChat {
+			return p.reply(ctx, m, p.say(pick(chose, say.ChoiceLeft, say.NothingToAbort)))
+		}
+		return p.tell(ctx, p.settling(m))
+	}
+
+	entry := p.settling(m, p.cleared(m, line)...)
+	if len(p.view.Running) > 0 {
+		turn := p.view.Running[0]
+		entry.Turn = turn.ID
+		if toldAnyway := mayAnswer(m.Origin, turn.Origin) && turn.Stop == ""; fromChat && !toldAnyway {
+			entry.Posts = append(entry.Posts, replyTo(m, p.say(say.Stopping)))
+		}
+	}
+	return p.stop(ctx, entry, slices.Concat(p.view.Running, line), ledger.StopAsked)
+}
+
+// halt ends all work and releases the agent. Its message stays pending until that is done.
+func (p *project) halt(ctx workflow.Context, m activities.Incoming) (acted bool, err error) {
+	line := pick(p.view.Enabled, p.chatLine(), p.view.Waiting)
+	running := slices.DeleteFunc(slices.Clone(p.view.Running), func(t activities.TurnView) bool { return t.Stop != "" })
+	switch {
+	case len(running)+len(line) > 0:
+		return true, p.stop(ctx, activities.Entry{Project: p.ID, Posts: p.cleared(m, line)}, slices.Concat(running, line), ledger.StopReason(m.Detail))
+	case len(p.view.Running) == 0:
+		p.choices = nil
+		return true, p.release(ctx, p.settling(m), m.ID)
+	case m.Age < haltPatience:
+		p.wakeIn(ctx, haltPatience-m.Age, "wait for the turn to stop")
+		return false, nil
+	}
+	_, err = local(ctx, do.Kill, p.view.Running[0].ID)
+	return false, err
+}
+
+func (p *project) stop(ctx workflow.Context, entry activities.Entry, turns []activities.TurnView, reason ledger.StopReason) error {
+	stopping := activities.Stopping{Entry: entry, Reason: reason}
+	for _, turn := range turns {
+		stopping.Turns = append(stopping.Turns, turn.ID)
+	}
+	stopped, err := local(ctx, do.Stop, stopping)
+	p.deliver(ctx, stopped.Posted)
+	return err
+}
+
+// cleared tells each sender how many of their messages were taken out of the line, and whoever asked for it how many in all.
+func (p *project) cleared(m activities.Incoming, line []activities.TurnView) (posts []activities.Post) {
+	if len(line) == 0 {
+		return nil
+	}
+	tell := func(origin ledger.Origin, count int) {
+		key := m.ID + "/cleared/" + origin.String()
+		if !slices.ContainsFunc(posts, func(post activities.Post) bool { return post.Key == key }) {
+			posts = append(posts, notice(key, toOrigin(origin), p.say(say.LineCleared, strconv.Itoa(count))))
+		}
+	}
+	if m.Origin.Source == ledger.FromWeChat {
+		tell(m.Origin, len(line))
+	}
+	for _, turn := range line {
+		others := slices.DeleteFunc(slices.Clone(line), func(t activities.TurnView) bool { return t.Origin == turn.Origin })
+		tell(turn.Origin, len(line)-len(others))
+	}
+	return posts
+}

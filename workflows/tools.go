@@ -1,0 +1,98 @@
+package workflows
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// toolResult is what the model is told, in English like its other tools.
+type toolResult struct {
+	text   string
+	failed bool
+}
+
+func (t *turn) serve(ctx workflow.Context, call activities.Call) (err error) {
+	post := activities.Post{Key: t.ID + "/call/" + call.ID, Text: []activities.Text{call.Text}}
+	result := toolResult{text: "wxflow has no tool " + call.Tool, failed: true}
+	switch call.Tool {
+	case "weixin_send_progress":
+		result, err = t.sendProgress(ctx, post)
+	case "weixin_send_file":
+		result, err = t.sendFile(ctx, post, call)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = local(ctx, do.Return, activities.Returning{Project: t.Project.ID, Call: call.ID, Result: result.text, Failed: result.failed})
+	return err
+}
+
+func (t *turn) sendProgress(ctx workflow.Context, post activities.Post) (toolResult, error) {
+	post.Kind, post.To = ledger.KindProgress, t.origin()
+	switch t.Turn.Origin.Source {
+	case ledger.FromCLI:
+		return toolResult{text: "Passed to the caller."}, t.tell(ctx, t.entry(post))
+	case ledger.FromWeChat:
+		result, err := t.sendAndSee(ctx, post)
+		result.failed = false // progress is dropped by design, and the agent should go on
+		return result, err
+	}
+	return toolResult{text: "Not sent: nobody started this turn, so nobody is waiting for progress.", failed: true}, nil
+}
+
+func (t *turn) sendFile(ctx workflow.Context, post activities.Post, call activities.Call) (toolResult, error) {
+	post.Kind, post.To = ledger.KindFile, pick(t.Turn.Origin.Source == ledger.FromWeChat, t.origin(), allUsers)
+	copying := activities.Copying{Project: t.Project.ID, Key: post.Key, Path: call.Path}
+	if call.User != "" && call.User != t.Turn.Origin.User {
+		copying.User, post.To = call.User, activities.Audience{These: []string{call.User}}
+	}
+	copied, err := run(ctx, do.CopyFile, copying)
+	if err != nil || copied.Refusal != "" {
+		return toolResult{text: "Not sent: " + copied.Refusal, failed: true}, err
+	}
+	post.File = copied.File
+	return t.sendAndSee(ctx, post)
+}
+
+// sendAndSee waits for the sender, so that the agent learns what really became of its message.
+func (t *turn) sendAndSee(ctx workflow.Context, post activities.Post) (toolResult, error) {
+	var flushes errands
+	if err := flushes.tell(ctx, t.entry(post)); err != nil {
+		return toolResult{}, err
+	}
+	if err := workflow.Await(ctx, flushes.done); err != nil {
+		return toolResult{}, err
+	}
+	deliveries, err := local(ctx, do.Deliveries, post.Key)
+	if len(deliveries) == 0 {
+		return toolResult{text: "Not sent: the project has no WeChat user, or there was nothing to send.", failed: true}, err
+	}
+	lines := make([]string, len(deliveries))
+	for i, d := range deliveries {
+		lines[i] = strings.TrimSpace(fmt.Sprintf("%s: %s. %s %s", d.Address, d.State, meaningOf(d.State), d.Detail))
+	}
+	allFailed := !slices.ContainsFunc(deliveries, func(d ledger.Delivery) bool { return d.State != ledger.Failed })
+	return toolResult{text: strings.Join(lines, "\n"), failed: allFailed}, err
+}
+
+func meaningOf(state ledger.SendState) string {
+	switch state {
+	case ledger.Accepted:
+		return "WeChat took it."
+	case ledger.Unconfirmed:
+		return "WeChat reported no error, but did not confirm it. Do not send it again."
+	case ledger.Held:
+		return "Not delivered yet; it goes by itself when the user next writes. Do not send it again."
+	case ledger.Queued:
+		return "Not delivered yet; it goes by itself when WeChat can be reached. Do not send it again."
+	case ledger.Failed:
+		return "It was not delivered."
+	}
+	return "It may or may not have arrived. Do not send it again unless the user asks."
+}

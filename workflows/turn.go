@@ -1,0 +1,201 @@
+package workflows
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// TurnInput names a turn's record, from which the workflow can be run at any stage.
+type TurnInput struct {
+	ID string `json:"id"`
+	// After is the last happening that an earlier run of a very long turn dealt with.
+	After int `json:"after,omitempty"`
+}
+
+// TurnResult is for people who read the history.
+type TurnResult struct {
+	Outcome    ledger.Outcome    `json:"outcome"`
+	Deliveries []ledger.Delivery `json:"deliveries,omitempty"`
+}
+
+type turn struct {
+	TurnInput
+	activities.Brief
+	errands
+	language say.Language
+
+	questions []activities.Question
+	answered  []string
+	// stopped says that the agent has been told to abort, and over that it has no more to do.
+	stopped, over bool
+}
+
+var errStopped = errors.New("the turn was stopped")
+
+// Turn is one prompt's way through the agent and back to people. Cancelling it is the abort.
+func Turn(cancellable workflow.Context, in TurnInput) (TurnResult, error) {
+	// An aborted turn must still stop its agent and tell its origin.
+	ctx, _ := workflow.NewDisconnectedContext(cancellable)
+	brief, err := local(ctx, do.TakeUp, in.ID)
+	if err != nil || brief.Turn.Stage == ledger.Ended {
+		return TurnResult{Outcome: brief.Turn.Outcome}, err
+	}
+	t := &turn{TurnInput: in, Brief: brief, language: languageOf(brief.Turn.Origin, brief.Settings)}
+	listen(ctx, answerSignal, func(a answered) { t.answered = append(t.answered, a.Question) })
+	workflow.Go(ctx, func(ctx workflow.Context) { t.guard(ctx, cancellable) })
+
+	end, err := t.work(ctx)
+	if err != nil && !errors.Is(err, errStopped) {
+		return TurnResult{}, err
+	}
+	t.over = true
+	return t.finish(ctx, end)
+}
+
+func (t *turn) work(ctx workflow.Context) (ending, error) {
+	if t.Turn.Stage == ledger.Begun {
+		if end, ready, err := t.prepare(ctx); !ready {
+			return end, err
+		}
+	}
+	if t.Turn.Job.Compact {
+		return t.compact(ctx)
+	}
+	return t.follow(ctx)
+}
+
+// prepare fetches the files, opens the session and binds the turn to its agent.
+func (t *turn) prepare(ctx workflow.Context) (end ending, ready bool, err error) {
+	if t.Turn.Job.HasFiles {
+		fetched, err := unlessStopped(ctx, t, do.Fetch, t.ID)
+		if misses := t.describeMisses(fetched.Misses); err != nil || fetched.Empty {
+			return failure(misses), false, err
+		} else if misses != "" {
+			if err := t.tell(ctx, t.entry(notice(t.ID+"/misses", t.origin(), misses))); err != nil {
+				return ending{}, false, err
+			}
+		}
+	}
+
+	session := sessionFor(t.Project, t.Turn.Origin, t.Turn.Job.Request, t.ID)
+	done, err := unlessStopped(ctx, t, do.Open, session.opening(t.entry(), t.ID, t.Project, say.Language(t.Settings.Language)))
+	t.deliver(ctx, done.Posted)
+	switch {
+	case err != nil:
+		return ending{}, false, err
+	case done.Problem != nil:
+		return failure(explain(t.language, done.Problem, session.id, t.Project)), false, nil
+	case len(done.Declined) > 0:
+		if err := t.tell(ctx, t.entry(declined(t.ID, t.origin(), t.language, done)...)); err != nil {
+			return ending{}, false, err
+		}
+	}
+
+	ready, err = local(ctx, do.HandOver, t.ID)
+	return t.endingOf(activities.Ending{Outcome: agent.Died}), ready, err
+}
+
+// follow deals with what the agent does until its run ends.
+func (t *turn) follow(ctx workflow.Context) (ending, error) {
+	for {
+		happenings, err := run(ctx, do.Watch, activities.Watching{Turn: t.ID, After: t.After})
+		if err != nil {
+			return ending{}, err
+		}
+		for _, happening := range happenings {
+			t.After = happening.Seq
+			switch {
+			case happening.Ending != nil:
+				return t.endingOf(*happening.Ending), nil
+			case happening.Question != nil:
+				t.ask(ctx, *happening.Question)
+			case happening.Call != nil:
+				t.spawn(ctx, func(ctx workflow.Context) error { return t.serve(ctx, *happening.Call) })
+			case happening.Notice != nil:
+				post := activities.Post{Key: fmt.Sprint(t.ID, "/notify/", happening.Seq), Kind: ledger.KindProgress, To: t.origin()}
+				post.Text = []activities.Text{*happening.Notice}
+				if err := t.tell(ctx, t.entry(post)); err != nil {
+					return ending{}, err
+				}
+			}
+		}
+		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() && len(t.questions) == 0 && !t.stopped {
+			if err := workflow.Await(ctx, t.done); err != nil {
+				return ending{}, err
+			}
+			return ending{}, workflow.NewContinueAsNewError(ctx, Turn, t.TurnInput)
+		}
+	}
+}
+
+func (t *turn) compact(ctx workflow.Context) (ending, error) {
+	done, err := unlessStopped(ctx, t, do.Compact, t.entry())
+	switch {
+	case errors.Is(err, errStopped): // compaction is no run, so an abort does not reach it
+		_, err = local(ctx, do.Kill, t.ID)
+		return ending{}, err
+	case done.Problem != nil:
+		return failure(explain(t.language, done.Problem, "", t.Project)), err
+	}
+	return ending{outcome: ledger.Success, remark: t.language.Say(say.Compacted)}, err
+}
+
+// guard waits for a cancel or the turn's timeout, aborts the agent, and kills it if the grace runs out.
+func (t *turn) guard(ctx, cancellable workflow.Context) {
+	reason := t.Turn.Stop
+	if reason == "" {
+		wait := workflow.NewSelector(ctx).AddReceive(cancellable.Done(), func(workflow.ReceiveChannel, bool) { reason = ledger.StopAsked })
+		if limit := t.Settings.TurnTimeout; limit > 0 {
+			timer := workflow.NewTimerWithOptions(ctx, limit-t.Age, workflow.TimerOptions{Summary: "turn timeout"})
+			wait.AddFuture(timer, func(workflow.Future) { reason = ledger.StopTimeout })
+		}
+		wait.Select(ctx)
+	}
+	if t.over {
+		return
+	}
+	// Neither activity can fail while the workflow runs: both are retried for ever, and the context is never cancelled.
+	_, _ = local(ctx, do.Stop, activities.Stopping{Entry: t.entry(), Turns: []string{t.ID}, Reason: reason})
+	t.stopped = true
+	if grace := t.Settings.AbortGrace; grace > 0 && !t.await(ctx, grace, "abort grace", func() bool { return t.over }) {
+		_, _ = local(ctx, do.Kill, t.ID)
+	}
+}
+
+// unlessStopped runs an activity whose result a stopped turn need not wait for.
+func unlessStopped[In, Out any](ctx workflow.Context, t *turn, activity func(context.Context, In) (Out, error), in In) (out Out, err error) {
+	abandonable, abandon := workflow.WithCancel(ctx)
+	defer abandon()
+	result := start(abandonable, activity, in)
+	if err := workflow.Await(ctx, func() bool { return result.IsReady() || t.stopped }); err != nil {
+		return out, err
+	}
+	if !result.IsReady() {
+		return out, errStopped
+	}
+	return result.result(ctx)
+}
+
+func (t *turn) entry(posts ...activities.Post) activities.Entry {
+	return activities.Entry{Project: t.Project.ID, Turn: t.ID, Posts: posts}
+}
+
+func (t *turn) origin() activities.Audience { return toOrigin(t.Turn.Origin) }
+
+// report tells the project how the turn stands. A project that is gone reads it in the ledger when it returns.
+func (t *turn) report(ctx workflow.Context, state string) {
+	project := Scope(workflow.GetInfo(ctx).TaskQueueName).Project(t.Project)
+	told := workflow.SignalExternalWorkflow(ctx, project, "", busySignal, busyState{Turn: t.ID, State: state})
+	t.spawn(ctx, func(ctx workflow.Context) error {
+		_ = told.Get(ctx, nil)
+		return nil
+	})
+}
