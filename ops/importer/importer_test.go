@@ -113,6 +113,7 @@ func TestADamagedFileStopsTheImportAndIsNamed(t *testing.T) {
 	for want, damage := range map[string]files{
 		"a.json:2: not valid JSON":           {piWXAccounts + "a.json": "{\n\"token\":\"secret"},
 		"a.sync.json:1: a JSON number":       {piWXAccounts + "a.sync.json": `{"get_updates_buf":1}`},
+		"config.json is empty":               {piWXConfig: ""},
 		"a.json is not UTF-8":                {piWXAccounts + "a.json": "{\"token\":\"secret\",\"name\":\"\xd0\xa1\xcd\xf5\"}"},
 		`"../a", which is not an account id`: {piWXAccounts + "accounts.json": `["../a"]`},
 		"config.json has format version 3":   {piWXConfig: `{"version":3}`},

@@ -81,14 +81,16 @@ func rawID(id string) string {
 	return id
 }
 
-// readOptional gives the zero value for a missing or empty file.
+// readOptional gives the zero value for a missing file.
 func readOptional[T any](path string) (value T, err error) {
 	text, err := config.ReadText(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(text) == "":
+	case errors.Is(err, fs.ErrNotExist):
 		return value, nil
 	case err != nil:
 		return value, err
+	case strings.TrimSpace(text) == "":
+		return value, fmt.Errorf("%s is empty; restore it from a backup, or delete it to import the rest", path)
 	case strings.ContainsRune(text, utf8.RuneError):
 		return value, fmt.Errorf("%s is not UTF-8; save it as UTF-8", path)
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/titanous/json5"
 
@@ -57,7 +58,7 @@ func OpenClaw() (Found, error) {
 // readOpenClawAccounts reads the per-account settings, by bot id. People edit this file, and it is JSON5.
 func readOpenClawAccounts(path string) (map[string]openClawAccount, error) {
 	text, err := config.ReadText(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && strings.TrimSpace(text) == "" {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

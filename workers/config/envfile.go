@@ -48,7 +48,7 @@ func ReadEnvFile(folders Folders) (map[string]string, error) {
 // parseEnv is ours because the dotenv libraries expand a $ in an API key, and quote the file in their errors.
 func parseEnv(path, text string) (map[string]string, error) {
 	variables := map[string]string{}
-	for i, line := range strings.Split(text, "\n") {
+	for i, line := range strings.Split(plainSpaces(text), "\n") {
 		line = strings.TrimSpace(line)
 		if line == "" || line[0] == '#' {
 			continue

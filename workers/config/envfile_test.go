@@ -12,14 +12,15 @@ import (
 
 func TestEnvValuesStayText(t *testing.T) {
 	for line, want := range map[string]string{
-		`KEY=sk-$HOME${X}$(id)`:    `sk-$HOME${X}$(id)`,
-		`KEY="sk-$HOME"`:           `sk-$HOME`,
-		`KEY='a \" # b' # comment`: `a \" # b`,
-		`KEY="a\"b\\c\n"`:          `a"b\c\n`,
-		` export  KEY = a=b== `:    `a=b==`,
-		`KEY=a#b # comment`:        `a#b`,
-		`KEY= # comment`:           ``,
-		"KEY=old\nKEY=new":         `new`,
+		`KEY=sk-$HOME${X}$(id)`:          `sk-$HOME${X}$(id)`,
+		`KEY="sk-$HOME"`:                 `sk-$HOME`,
+		`KEY='a \" # b' # comment`:       `a \" # b`,
+		`KEY="a\"b\\c\n"`:                `a"b\c\n`,
+		` export  KEY = a=b== `:          `a=b==`,
+		`KEY=a#b # comment`:              `a#b`,
+		`KEY= # comment`:                 ``,
+		"export\u00a0KEY\u3000=a\u3000b": "a\u3000b",
+		"KEY=old\nKEY=new":               `new`,
 	} {
 		variables, err := parseEnv("env", "# keys\n\n"+line)
 		require.NoError(t, err, line)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -15,6 +16,9 @@ import (
 )
 
 const settingsVersion = 1
+
+// layoutSpace matches where a line has spaces that are no part of a value: up to its =, just after it, and at its end.
+var layoutSpace = regexp.MustCompile(`(?m)^[\w\t\pZ-]*=?[\t\pZ]*|\pZ+$`)
 
 // DefaultSettings are the settings of an installation that has chosen none.
 func DefaultSettings() Settings {
@@ -91,6 +95,7 @@ func (s *Settings) readVariables() error {
 }
 
 func (s *Settings) readFile(path, text string) error {
+	text = plainSpaces(text)
 	var values map[string]any // TOML's own types, until a setting reads them
 	if err := toml.Unmarshal([]byte(text), &values); err != nil {
 		place := path
@@ -116,6 +121,11 @@ func (s *Settings) readFile(path, text string) error {
 		}
 	}
 	return nil
+}
+
+// plainSpaces mends the no-break and full-width spaces that come from web pages and Chinese keyboards.
+func plainSpaces(text string) string {
+	return layoutSpace.ReplaceAllStringFunc(text, strings.NewReplacer("\u00a0", " ", "\u3000", " ").Replace)
 }
 
 func (s *Settings) setKey(key string, value any, base string) error {

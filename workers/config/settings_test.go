@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -43,7 +44,7 @@ func TestAFileReadsTheSameFromAnyEditor(t *testing.T) {
 	const text = "# 设置\r\nlanguage = \"en\"  \r\n\r\npi = '~/bin/pi'"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
-	for _, saved := range []string{text, "\ufeff" + text, utf16, "# \xc9\xe8\xd6\xc3 in GBK\r" + text} {
+	for _, saved := range []string{text, "\ufeff" + text, utf16, strings.ReplaceAll(text, " ", "\u00a0"), "# \xc9\xe8\xd6\xc3 in GBK\r" + text} {
 		s, err := settingsFrom(t, saved)
 		require.NoError(t, err)
 		assert.Equal(t, "en", s.Language)
