@@ -52,7 +52,7 @@ func TestHowTheClientIntroducesItself(t *testing.T) {
 	_, service := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		seen <- fmt.Sprint(r.Header.Get("iLink-App-ClientVersion"), " ", r.Header.Get("SKRouteTag"), " ", r.Header.Get("Authorization"), " ", string(body))
-		io.WriteString(w, "{}")
+		fmt.Fprint(w, "{}")
 	})
 	service.RouteTag, service.Version = "blue", "(devel)"
 	client, err := NewClient(service, Credentials{Token: " t\r\n"})
@@ -86,7 +86,7 @@ func TestATypingTicketIsKeptUntilItIsRefused(t *testing.T) {
 	client, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		step := <-steps
 		assert.Equal(t, step[0], path.Base(r.URL.Path))
-		io.WriteString(w, step[1])
+		fmt.Fprint(w, step[1])
 	})
 	assert.NoError(t, client.Typing(t.Context(), "u", "", true))
 	assert.ErrorContains(t, client.Typing(t.Context(), "u", "", true), "code -2")

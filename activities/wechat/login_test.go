@@ -108,7 +108,7 @@ func TestLoginRefusesBadAnswers(t *testing.T) {
 		`{"status":"confirmed","bot_token":"t","ilink_user_id":"u"}`:                                                       "without a bot id",
 	} {
 		_, service := serve(t, func(w http.ResponseWriter, r *http.Request) {
-			io.WriteString(w, map[string]string{http.MethodPost: `{"qrcode":"q","qrcode_img_content":"link"}`, http.MethodGet: status}[r.Method])
+			fmt.Fprint(w, map[string]string{http.MethodPost: `{"qrcode":"q","qrcode_img_content":"link"}`, http.MethodGet: status}[r.Method])
 		})
 		_, err := Login(t.Context(), service, nil, &person{})
 		assert.ErrorContains(t, err, want)

@@ -96,7 +96,7 @@ func TestMediaGoesOnlyToTrustedHosts(t *testing.T) {
 		case target != "":
 			http.Redirect(w, r, target, http.StatusFound)
 		default:
-			io.WriteString(w, "moved here"+r.Referer())
+			fmt.Fprint(w, "moved here"+r.Referer())
 		}
 	})
 	assert.ErrorIs(t, client.Download(t.Context(), Media{Kind: Image, URL: foreign}, io.Discard), ErrForeignHost)
@@ -165,7 +165,7 @@ func TestAFileThatChangesIsNotUploaded(t *testing.T) {
 			return
 		}
 		assert.NoError(t, os.WriteFile(path, []byte("after!"), 0o600))
-		io.WriteString(w, `{"upload_param":"p"}`)
+		fmt.Fprint(w, `{"upload_param":"p"}`)
 	})
 	_, result := client.Upload(t.Context(), "u", path, "")
 	assert.Equal(t, NotSent, result.Outcome)
@@ -206,7 +206,7 @@ func TestTheLargestFilePassesBothWaysInLittleMemory(t *testing.T) {
 		case "/download":
 			http.ServeFile(w, r, stored)
 		default:
-			io.WriteString(w, `{"upload_param":"p"}`)
+			fmt.Fprint(w, `{"upload_param":"p"}`)
 		}
 	})
 	var a Attachment

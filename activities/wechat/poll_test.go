@@ -3,6 +3,7 @@ package wechat
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -79,7 +80,7 @@ func TestAPollThatTimesOutIsEmpty(t *testing.T) {
 	var polls atomic.Int32
 	client, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if polls.Add(1) == 1 {
-			io.WriteString(w, `{"longpolling_timeout_ms":1}`)
+			fmt.Fprint(w, `{"longpolling_timeout_ms":1}`)
 			return
 		}
 		_, _ = io.Copy(io.Discard, r.Body)

@@ -2,6 +2,7 @@ package wechat
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -110,7 +111,7 @@ func TestAStaleConnectionDoesNotTouchASend(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 		addresses[r.RemoteAddr] = true
-		io.WriteString(w, `{"message_id":"7"}`)
+		fmt.Fprint(w, `{"message_id":"7"}`)
 	})
 	require.NoError(t, client.Announce(t.Context(), true))
 	for range 3 {
@@ -130,7 +131,7 @@ func TestOddAnswersToASend(t *testing.T) {
 		`{"ret":-3,"errmsg":"bad token secret-token"}`:    {Outcome: Failed, Detail: "WeChat answered code -3"},
 		`{"ret":-3,"errmsg":"cannot send private words"}`: {Outcome: Failed, Detail: "WeChat answered code -3"},
 	} {
-		client, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) })
+		client, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })
 		got := client.SendText(t.Context(), Envelope{To: "u", ClientID: "c"}, "private words")
 		if want.Detail == "" {
 			got.Detail = ""

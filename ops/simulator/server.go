@@ -154,7 +154,7 @@ func (s *Server) GoOffline() {
 // GoOnline serves again on the same ports.
 func (s *Server) GoOnline() error { return errors.Join(s.api.serve(), s.cdn.serve()) }
 
-// SetForgetful(true) hands each message out only once, whatever the cursor.
+// SetForgetful with true hands each message out only once, whatever the cursor.
 // By default an older cursor, or none, brings messages back.
 func (s *Server) SetForgetful(forgetful bool) { s.locked(func() { s.forgetful = forgetful }) }
 

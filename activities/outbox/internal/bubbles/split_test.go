@@ -69,7 +69,7 @@ func TestSplit(t *testing.T) {
 // substance leaves out what a cut may add or drop: white space and, in text with fences, their characters.
 func substance(s string, fenced bool) string {
 	if fenced {
-		s = strings.NewReplacer("`", "", "~", "", ">", "", "-", "", "LANG", "").Replace(s)
+		s = strings.NewReplacer("`", "", "~", "", ">", "", "-", "", "λ", "").Replace(s)
 	}
 	return strings.Join(strings.Fields(s), "")
 }
@@ -92,7 +92,7 @@ func drawLimits(t *rapid.T, chars, bytes int) bubbles.Limits {
 }
 
 func TestSplitLosesAndReordersNothingAndKeepsEveryLimit(t *testing.T) {
-	source := textOf("a", "bc", "好", family, "e\u0301", " ", "\t", ". ", "。", "\n", "\r\n", "\n\n", "\n```\n", "\n~~~LANG\n", "```", "\n> ", "\n- ", "    ")
+	source := textOf("a", "bc", "好", family, "e\u0301", " ", "\t", ". ", "。", "\n", "\r\n", "\n\n", "\n```\n", "\n~~~λ\n", "```", "\n> ", "\n- ", "    ")
 	rapid.Check(t, func(t *rapid.T) {
 		in, limits := source.Draw(t, "text"), drawLimits(t, 1, 4)
 		// The opening line of a fence is repeated, so it may hold nothing but the language.
