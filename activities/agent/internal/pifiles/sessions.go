@@ -10,6 +10,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -87,6 +88,8 @@ func readHeader(path string) (header, bool) {
 	return parseHeader(lines.Bytes())
 }
 
+func namedFor(path, id string) bool { return strings.HasSuffix(path, "_"+id+".jsonl") }
+
 // find goes by file name, and reads every header only for a file that was renamed.
 func (s Sessions) find(id string) (string, error) {
 	paths, err := s.paths()
@@ -94,7 +97,7 @@ func (s Sessions) find(id string) (string, error) {
 		return "", err
 	}
 	for _, path := range paths {
-		if !strings.HasSuffix(path, "_"+id+".jsonl") {
+		if !namedFor(path, id) {
 			continue
 		}
 		h, ok := readHeader(path)
@@ -160,13 +163,14 @@ func chainIsWhole(session io.Reader) (bool, error) {
 
 // Create writes an empty session, unless it exists. Pi would write nothing before the first message.
 func (s Sessions) Create(id string) error {
-	if _, err := s.find(id); !errors.Is(err, ErrMissing) {
+	paths, err := s.paths()
+	if err != nil || slices.ContainsFunc(paths, func(path string) bool { return namedFor(path, id) }) {
 		return err
 	}
 	now := time.Now().UTC().Format("2006-01-02T15:04:05.000Z")
 	line, _ := json.Marshal(header{Type: "session", Version: sessionVersion, ID: id, Timestamp: now, Cwd: s.cwd})
 	name := strings.NewReplacer(":", "-", ".", "-").Replace(now) + "_" + id + ".jsonl"
-	err := os.MkdirAll(s.dir, 0o700)
+	err = os.MkdirAll(s.dir, 0o700)
 	if err == nil {
 		err = renameio.WriteFile(filepath.Join(s.dir, name), append(line, '\n'), 0o600, renameio.WithTempDir(s.dir))
 	}
