@@ -6,6 +6,7 @@ package workflows
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/worker"
@@ -78,4 +79,9 @@ func Register(registry worker.WorkflowRegistry) {
 	registry.RegisterWorkflow(Project)
 	registry.RegisterWorkflow(Turn)
 	registry.RegisterWorkflow(Delivery)
+}
+
+// Knows says whether a workflow type is one of those that Register registers.
+func Knows(workflowType string) bool {
+	return slices.Contains([]string{"Project", "Turn", "Delivery"}, workflowType)
 }

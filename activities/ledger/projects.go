@@ -19,9 +19,10 @@ func (tx *Tx) SeedProject(project Project) {
 	tx.exec("INSERT OR IGNORE INTO projects (id, name, default_session) VALUES (?, ?, ?)", project.ID, project.Name, project.Default)
 }
 
-// Project is the zero value for an unknown id.
+// Project has nothing but its id if it is unknown.
 func (tx *Tx) Project(id string) Project {
 	found, _ := first(tx, (*Project).fields, selectProjects+"WHERE id = ?", id)
+	found.ID = id
 	return found
 }
 

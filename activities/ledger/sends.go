@@ -115,9 +115,13 @@ func (tx *Tx) RecentSends(state SendState, limit int) (sends []Send) {
 	return sends
 }
 
-// CountSends counts the bubbles in one state.
-func (tx *Tx) CountSends(state SendState) int {
-	return scalar[int](tx, "SELECT count(*) FROM sends WHERE state = ?", state)
+// Troubled counts, by state, the bubbles that may need a person.
+func (tx *Tx) Troubled() map[string]int {
+	counts := map[string]int{}
+	for _, state := range []SendState{Queued, Held, Unknown} {
+		counts[string(state)] = scalar[int](tx, "SELECT count(*) FROM sends WHERE state = ?", state)
+	}
+	return counts
 }
 
 // Unsent lists the recipients for whom a sender has work.
@@ -156,6 +160,8 @@ type Delivery struct {
 	Detail string    `json:"detail,omitempty"`
 	// Tried is false while the sender has yet to get to some of it.
 	Tried bool `json:"-"`
+	// Requested says that a request for some of it was at least begun.
+	Requested bool `json:"-"`
 }
 
 // Succeeded says that the service took all of it without complaint.
@@ -169,10 +175,16 @@ func (tx *Tx) Deliveries(key string) (deliveries []Delivery) {
 			i, deliveries = len(deliveries), append(deliveries, Delivery{Recipient: send.Recipient, Tried: true})
 		}
 		d := &deliveries[i]
-		d.Tried = d.Tried && send.Tried()
+		d.Tried, d.Requested = d.Tried && send.Tried(), d.Requested || send.ClientID != ""
 		if slices.Index(SendStates, send.State) > slices.Index(SendStates, d.State) {
 			d.State, d.Detail = send.State, send.Detail
 		}
 	}
 	return deliveries
+}
+
+// UnconfirmedRun says whether the latest sends to a recipient, so many of them, were all unconfirmed.
+func (tx *Tx) UnconfirmedRun(to Recipient, length int) bool {
+	return length == scalar[int](tx, "SELECT count(*) FROM (SELECT state FROM sends WHERE address = ? AND started_at > 0 ORDER BY started_at DESC LIMIT ?) WHERE state = ?",
+		to.Address, length, Unconfirmed)
 }

@@ -74,6 +74,11 @@ func (tx *Tx) Drop(id int64, why string) bool {
 	return tx.exec("UPDATE sends SET state = ?, detail = ? WHERE id = ? AND state IN (?, ?)", Failed, why, id, Queued, Held) > 0
 }
 
+// Dismiss is for a person who has seen that a bubble is unknown and will leave it at that. It says whether it was.
+func (tx *Tx) Dismiss(id int64) bool {
+	return tx.exec("UPDATE sends SET state = ?, detail = 'dropped by hand; it may have arrived' WHERE id = ? AND state = ?", Failed, id, Unknown) > 0
+}
+
 // Expire gives up the bubbles that have waited since before a time.
 func (tx *Tx) Expire(before time.Time) {
 	tx.exec("UPDATE sends SET state = ?, detail = 'it waited too long: ' || detail WHERE state IN (?, ?) AND created_at < ?",

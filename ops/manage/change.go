@@ -29,11 +29,13 @@ type Outcome struct {
 	Problems map[string]string
 	// Leftovers says which credential files could not be removed, and why.
 	Leftovers []string
+	// Pending names what only a restart of the worker can apply.
+	Pending []string
 }
 
 // Warnings lists what still needs the operator, although the change went through.
 func (o Outcome) Warnings() []string {
-	warnings := slices.Clone(o.Leftovers)
+	warnings := slices.Concat(o.Leftovers, o.Pending)
 	for _, name := range slices.Sorted(maps.Keys(o.Problems)) {
 		warnings = append(warnings, fmt.Sprintf("project %q cannot start: %s", name, o.Problems[name]))
 	}
@@ -99,7 +101,7 @@ func apply(ctx context.Context, folders config.Folders, request control.ReloadRe
 	if err != nil {
 		return Outcome{}, err
 	}
-	outcome := Outcome{Applied: true, Problems: reloaded.Problems}
+	outcome := Outcome{Applied: true, Problems: reloaded.Problems, Pending: reloaded.Warnings}
 	var stopped []string
 	for _, botID := range retired {
 		if slices.Contains(reloaded.Receiving, botID) {

@@ -35,6 +35,8 @@ type Reloaded struct {
 	Receiving []string `json:"receiving"`
 	// Problems says, by project name, why an enabled project cannot work.
 	Problems map[string]string `json:"problems,omitempty"`
+	// Warnings name what only a restart can apply.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // States of a project.

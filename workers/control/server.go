@@ -56,8 +56,11 @@ func (s *Server) Serve() {
 	go func() { _ = s.http.Serve(s.listener) }() // it only ever returns for Close
 }
 
-// Close cuts off waiting callers, who then see ErrNoAnswer.
+// Close lets answers that are ready go out, and cuts off waiting callers, who then see ErrNoAnswer.
 func (s *Server) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	_ = s.http.Shutdown(ctx)
 	_ = s.http.Close()
 	_ = s.listener.Close()
 	if s.shortDir != "" {

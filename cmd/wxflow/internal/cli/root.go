@@ -12,12 +12,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wxflow/wxflow/workers"
 	"github.com/wxflow/wxflow/workers/config"
 )
 
 // Build is what differs between one binary and another.
 type Build struct {
 	Version string
+	// Embed is given by main alone, so that nothing else has to link the Temporal server.
+	Embed workers.Embedder
 }
 
 // errSilent makes a command exit 1 when it has already said why.

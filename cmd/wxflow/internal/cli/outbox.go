@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// sendView is a bubble as `outbox --json` prints it. Only `show` gives its content.
+type sendView struct {
+	ID        string           `json:"id"`
+	State     ledger.SendState `json:"state"`
+	Detail    string           `json:"detail,omitempty"`
+	Channel   string           `json:"channel"`
+	To        string           `json:"to"`
+	Project   string           `json:"project,omitempty"`
+	TurnID    string           `json:"turnId,omitempty"`
+	Kind      ledger.Kind      `json:"kind"`
+	CreatedAt time.Time        `json:"createdAt"`
+	Text      string           `json:"text,omitempty"`
+	File      string           `json:"file,omitempty"`
+}
+
+func viewSend(tx *ledger.Tx, send ledger.Send) sendView {
+	return sendView{
+		ID: strconv.FormatInt(send.ID, 10), State: send.State, Detail: send.Detail, Channel: send.Channel, To: send.Address,
+		Project: tx.Project(send.Project).Name, TurnID: send.Turn, Kind: send.Kind, CreatedAt: send.CreatedAt,
+	}
+}
+
+func outboxCommand(a *app) *cobra.Command {
+	var state string
+	var limit uint
+	var asJSON bool
+	var states []string
+	for _, known := range ledger.SendStates {
+		states = append(states, string(known))
+	}
+	cmd := &cobra.Command{
+		Use:     "outbox [--state STATE] [flags]",
+		Short:   "List outgoing messages and what is known of each",
+		Example: "  wxflow outbox\n  wxflow outbox --state unknown --json",
+		RunE: func(*cobra.Command, []string) error {
+			if state != "" && !slices.Contains(states, state) {
+				return fmt.Errorf("there is no state %q; use one of: %s", state, strings.Join(states, ", "))
+			}
+			return a.listSends(ledger.SendState(state), cmp.Or(int(limit), -1), asJSON)
+		},
+	}
+	a.jsonFlag(cmd, &asJSON)
+	cmd.Flags().StringVar(&state, "state", "", "only those in this `STATE`: "+strings.Join(states, ", "))
+	cmd.Flags().UintVar(&limit, "limit", 0, "only the latest `N`")
+	_ = cmd.RegisterFlagCompletionFunc("state", cobra.FixedCompletions(states, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	cmd.AddCommand(outboxShowCommand(a), outboxResendCommand(a), outboxDropCommand(a))
+	return cmd
+}
+
+func (a *app) listSends(state ledger.SendState, limit int, asJSON bool) error {
+	sends := []sendView{}
+	if err := a.visitLedger(func(book *ledger.Ledger) error {
+		return book.Read(func(tx *ledger.Tx) {
+			for _, send := range tx.RecentSends(state, limit) {
+				sends = append(sends, viewSend(tx, send))
+			}
+		})
+	}); err != nil {
+		return err
+	}
+	if asJSON {
+		return a.printJSON(sends)
+	} else if len(sends) == 0 {
+		fmt.Fprintln(a.errOut, "No such messages.")
+		return nil
+	}
+	table := a.table()
+	fmt.Fprintln(table, "ID\tCREATED\tSTATE\tKIND\tPROJECT\tTO\tDETAIL")
+	for _, s := range sends {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.ID, clock(s.CreatedAt), s.State, s.Kind, cell(s.Project), s.To, cell(s.Detail))
+	}
+	return table.Flush()
+}
+
+// withSend acts on one bubble, in one commit. A running worker notices within a second.
+func (a *app) withSend(typed string, act func(*ledger.Tx, ledger.Send) error) error {
+	id, _ := strconv.ParseInt(strings.TrimSpace(typed), 10, 64)
+	result := fmt.Errorf("there is no message %q in the outbox; `wxflow outbox` lists the ids", typed)
+	err := a.visitLedger(func(book *ledger.Ledger) error {
+		return book.Write(func(tx *ledger.Tx) {
+			if send, found := tx.Send(id); found {
+				result = act(tx, send)
+			}
+		})
+	})
+	return cmp.Or(err, result)
+}
+
+func outboxShowCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "show ID [--json]", Short: "Show one outgoing message with its content", Example: "  wxflow outbox show 42", Args: cobra.ExactArgs(1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var s sendView
+			if err := a.withSend(args[0], func(tx *ledger.Tx, send ledger.Send) error {
+				s = viewSend(tx, send)
+				s.Text, s.File = send.Text, send.File
+				return nil
+			}); err != nil {
+				return err
+			} else if asJSON {
+				return a.printJSON(s)
+			}
+			_, err := fmt.Fprintf(a.out, "%s to %s on %s, %s: %s%s\n\n%s\n", s.Kind, s.To, s.Channel, clock(s.CreatedAt), s.State, aside(s.Detail), s.Text+s.File)
+			return err
+		},
+	}
+	a.jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+func outboxResendCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use: "resend ID", Short: "Send a message again, though it may have arrived", Example: "  wxflow outbox resend 42", Args: cobra.ExactArgs(1),
+		Long: "A message that was tried keeps its state, and the copy gets an id of its own.",
+		RunE: func(_ *cobra.Command, args []string) error {
+			var id int64
+			err := a.withSend(args[0], func(tx *ledger.Tx, send ledger.Send) error {
+				if send.State == ledger.SendStarted {
+					return errors.New("it is being sent now; look again in a moment")
+				}
+				id = tx.Resend(send)
+				return nil
+			})
+			if err == nil {
+				fmt.Fprintf(a.out, "Queued as %d. `wxflow outbox show %d` says what became of it.\n", id, id)
+			}
+			return err
+		},
+	}
+}
+
+func outboxDropCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use: "drop ID", Short: "Give up a message that is queued, held or unknown", Example: "  wxflow outbox drop 42", Args: cobra.ExactArgs(1),
+		Long: "It then shows as failed, and is never sent.",
+		RunE: func(_ *cobra.Command, args []string) error {
+			err := a.withSend(args[0], func(tx *ledger.Tx, send ledger.Send) error {
+				if tx.Drop(send.ID, "dropped by hand") || tx.Dismiss(send.ID) {
+					return nil
+				}
+				return fmt.Errorf("it is %s, so there is nothing to drop; `wxflow outbox --state held` lists what waits", send.State)
+			})
+			if err == nil {
+				fmt.Fprintf(a.out, "Dropped %s.\n", args[0])
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func promptCommand(a *app) *cobra.Command {
+	var request control.PromptRequest
+	var textOnly bool
+	cmd := &cobra.Command{
+		Use:   "prompt TEXT [flags]",
+		Short: "Run a turn, or answer the question that one is waiting on",
+		Long: `It uses the project's default session unless told otherwise, and prints one JSON object. A TEXT of - is read from stdin.
+After the status "waiting", the next prompt for that project is the answer. Closing the command does not cancel the turn.
+It exits 1 when the turn failed or was aborted, or when the answer did not reach a user named with --reply.`,
+		Example: `  wxflow prompt "run the tests" --project web
+  git diff | wxflow prompt - --text
+  wxflow prompt "summarise today's commits" --reply user:all --id "daily-$(date +%F)"`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("session") && strings.TrimSpace(request.Session) == "" {
+				return errors.New("--session is blank; give a session's id, or leave the flag out")
+			}
+			if request.Text, err = a.readText(args[0]); err != nil {
+				return err
+			}
+			return a.prompt(cmd.Context(), request, textOnly)
+		},
+	}
+	a.projectFlag(cmd, &request.Project)
+	flags := cmd.Flags()
+	flags.StringVar(&request.Session, "session", "", "switch the project to the session with this `ID`")
+	flags.BoolVar(&request.NewSession, "new-session", false, "switch the project to a new session")
+	flags.StringArrayVar(&request.Reply, "reply", []string{"caller"}, "send the final text `TO` caller, user:all or user:<id>; may repeat")
+	flags.BoolVar(&textOnly, "text", false, "print only the answer")
+	flags.BoolVar(&request.NoWait, "no-wait", false, "print the ids at once")
+	flags.StringVar(&request.Key, "id", "", "make a repeat with this `KEY` wait for the first turn's result and run nothing")
+	cmd.MarkFlagsMutuallyExclusive("session", "new-session")
+	cmd.MarkFlagsMutuallyExclusive("text", "no-wait")
+	return cmd
+}
+
+// readText takes an argument, or for "-" what is on stdin.
+func (a *app) readText(text string) (string, error) {
+	if text == "-" {
+		data, err := io.ReadAll(io.LimitReader(a.in, control.MaxText+1))
+		if err != nil {
+			return "", fmt.Errorf("read stdin: %w", err)
+		} else if len(data) > control.MaxText {
+			return "", control.ErrTooLong
+		}
+		if text, _, err = transform.String(unicode.BOMOverride(transform.Nop), string(data)); err != nil {
+			return "", fmt.Errorf("read stdin: %w", err)
+		}
+	}
+	switch {
+	case strings.TrimSpace(text) == "":
+		return "", errors.New("the text is blank; write something")
+	case !utf8.ValidString(text):
+		return "", errors.New("the text is not UTF-8; convert it, for instance with `iconv -f gbk -t utf-8`")
+	}
+	return text, nil
+}
+
+func keyOrNew(key string) (string, error) {
+	if len(key) > 200 {
+		return "", errors.New("--id is over the limit of 200 bytes; use a shorter one")
+	}
+	return cmp.Or(key, strings.ToLower(rand.Text()[:12])), nil
+}
+
+func (a *app) prompt(ctx context.Context, request control.PromptRequest, textOnly bool) error {
+	project, err := a.project(request.Project)
+	if err != nil {
+		return err
+	}
+	if request.Key, err = keyOrNew(request.Key); err != nil {
+		return err
+	}
+	request.Project, request.Follow = project.Name, isTerminal(a.errOut) && !request.NoWait
+
+	var result control.PromptResult
+	messages := []control.Message{}
+	for reached := false; !reached || request.Follow && result.Status == control.InProgress; reached = true {
+		if result, err = persist(ctx, a, control.Prompt, request, reached, request.Key); err != nil {
+			return err
+		}
+		messages = append(messages, result.Messages...)
+		if request.Follow || textOnly {
+			for _, message := range result.Messages {
+				fmt.Fprintln(a.errOut, message.Text)
+			}
+		}
+	}
+	result.Messages = messages
+
+	if !textOnly {
+		err = a.printJSON(result)
+	} else if result.Text != "" {
+		_, err = fmt.Fprintln(a.out, result.Text)
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.Error != "":
+		return errors.New(strings.ReplaceAll(result.Error, "\n", "; "))
+	case result.Delivery.Skipped+result.Delivery.Failed > 0:
+		return errors.New("the answer is not known to have reached every user; see `wxflow outbox`")
+	}
+	return nil
+}
+
+func abortCommand(a *app) *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:     "abort [--project NAME]",
+		Short:   "Stop a project's turn",
+		Long:    "It cancels the turn's workflow, clears the chat messages that wait in line, and returns once the turn has ended.",
+		Example: "  wxflow abort --project web",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			project, err := a.project(name)
+			if err != nil {
+				return err
+			}
+			folders, err := a.folders()
+			if err != nil {
+				return err
+			}
+			result, err := control.Abort.Do(cmd.Context(), folders, project.Name)
+			switch {
+			case err != nil:
+				return err
+			case result.TurnID == "":
+				fmt.Fprintln(a.out, "No turn is running.")
+			case result.Status == control.Aborted:
+				fmt.Fprintf(a.out, "Aborted turn %s.\n", result.TurnID)
+			default:
+				fmt.Fprintf(a.out, "Turn %s ended by itself first: %s.\n", result.TurnID, result.Status)
+			}
+			return nil
+		},
+	}
+	a.projectFlag(cmd, &name)
+	return cmd
+}

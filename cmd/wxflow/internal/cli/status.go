@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/manage"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func statusCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "status [--json]",
+		Short:   "Show what is really running",
+		Long:    "It exits 0 only once the worker takes work. What cannot be known shows as unknown.",
+		Example: "  wxflow status\n  wxflow status --json",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, why, err := a.status(cmd.Context())
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				err = a.printJSON(status)
+			} else {
+				err = a.printStatus(status)
+			}
+			return cmp.Or(err, why)
+		},
+	}
+	a.jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+// status also gives the reason, if there is one, why the worker takes no work.
+func (a *app) status(ctx context.Context) (status control.Status, notReady, err error) {
+	folders, err := a.folders()
+	if err != nil {
+		return status, nil, err
+	}
+	overview, err := manage.Observe(ctx, folders)
+	if err != nil {
+		return status, nil, err
+	}
+	if status = overview.Status; overview.Unanswered == nil {
+		if !status.Worker.Ready {
+			notReady = fmt.Errorf("the worker takes no work (%s); see `wxflow doctor`", cmp.Or(status.Temporal.Error, "see the warnings"))
+		}
+		return status, notReady, nil
+	}
+
+	status = control.Status{Accounts: []control.AccountStatus{}, Projects: []control.ProjectStatus{}, Sends: map[string]int{}, Warnings: []string{}}
+	if !overview.NoWorker() {
+		status.Worker = control.WorkerStatus{Running: true, PID: control.PID(folders)}
+	}
+	for _, account := range overview.Accounts {
+		status.Accounts = append(status.Accounts, control.AccountStatus{Name: account.Name, UserID: account.UserID, State: account.State, Project: account.Project})
+	}
+	for _, project := range overview.Projects {
+		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, State: project.State})
+	}
+	if err := a.visitLedger(func(book *ledger.Ledger) error {
+		return book.Read(func(tx *ledger.Tx) {
+			status.Sends = tx.Troubled()
+			for i, project := range overview.Registry.Projects {
+				status.Projects[i].DefaultSession = tx.Project(project.ID).Default
+			}
+		})
+	}); err != nil {
+		status.Warnings = append(status.Warnings, err.Error())
+	}
+	return status, overview.Unanswered, nil
+}
+
+func (a *app) printStatus(status control.Status) error {
+	table := a.table()
+	switch worker := status.Worker; {
+	case !worker.Running:
+		fmt.Fprintln(table, "Worker\tnot running")
+	case worker.StartedAt.IsZero():
+		fmt.Fprintf(table, "Worker\tunknown: pid %d does not answer\n", worker.PID)
+	default:
+		fmt.Fprintf(table, "Worker\trunning for %s, pid %d, version %s\n", since(worker.StartedAt), worker.PID, worker.Version)
+		fmt.Fprintf(table, "Temporal\t%s%s\n", describeTemporal(status.Temporal), aside(status.Temporal.Error))
+	}
+	if status.Temporal.Profile != "" {
+		fmt.Fprintf(table, "\ttemporal --config-file %s workflow list\n", manage.Word(status.Temporal.Profile))
+	}
+	if status.Temporal.Refused > 0 {
+		fmt.Fprintf(table, "\t%d unsigned requests refused\n", status.Temporal.Refused)
+	}
+	for _, account := range status.Accounts {
+		fmt.Fprintf(table, "Account\t%s: %s, project %s%s\n", account.Name, account.State, cmp.Or(account.Project, "none"), aside(account.Detail))
+	}
+	for _, project := range status.Projects {
+		detail := project.Error
+		if turn := project.Turn; turn != nil && detail == "" {
+			detail = fmt.Sprintf("a turn from %s, for %s", turn.Origin, since(turn.StartedAt))
+		}
+		fmt.Fprintf(table, "Project\t%s: %s%s\n", project.Name, project.State, aside(detail))
+	}
+	sends := status.Sends
+	fmt.Fprintf(table, "Sends\t%d queued, %d held, %d unknown\n", sends[string(ledger.Queued)], sends[string(ledger.Held)], sends[string(ledger.Unknown)])
+	defer a.warn(status.Warnings...)
+	return table.Flush()
+}
+
+func since(then time.Time) time.Duration { return time.Since(then).Round(time.Second) }
+
+func aside(detail string) string {
+	if detail == "" {
+		return ""
+	}
+	return " (" + detail + ")"
+}
+
+func uiCommand(a *app) *cobra.Command {
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:     "ui [--print]",
+		Short:   "Open the Temporal UI, or print its link",
+		Long:    "A link to the embedded UI works once, and lets that browser in until the worker stops.",
+		Example: "  wxflow ui\n  wxflow ui --print",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			folders, err := a.folders()
+			if err != nil {
+				return err
+			}
+			link, err := control.UILink.Do(cmd.Context(), folders, control.None{})
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(a.out, link)
+			if hasScreen := runtime.GOOS == "darwin" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""; hasScreen && !printOnly && isTerminal(a.out) {
+				_ = openInBrowser(folders.Runtime, link) // the link is on the screen
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the link")
+	return cmd
+}
+
+// openInBrowser goes by way of a private file, since any local user can read a program's arguments.
+func openInBrowser(privateDir, link string) error {
+	page := filepath.Join(privateDir, "ui.html")
+	if err := config.WriteFile(page, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0;url=%s">`, html.EscapeString(link))); err != nil {
+		return err
+	}
+	return browser.OpenFile(page)
+}

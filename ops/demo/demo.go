@@ -1,0 +1,73 @@
+// Package demo shows the whole product on a stage, with the terminal as the phone.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/ops/internal/stage"
+)
+
+// Options are what every demo needs.
+type Options struct {
+	// Binary is this program, and Pi the value of that setting.
+	Binary, Pi string
+	Language   string
+	In         io.Reader
+	Out        io.Writer
+}
+
+// show is a demo in progress.
+type show struct {
+	Options
+	mu sync.Mutex
+}
+
+// withStage plays in a throwaway home, and leaves nothing behind.
+func (s *show) withStage(ctx context.Context, play func(*stage.Stage) error) error {
+	if s.Language != "zh" && s.Language != "en" {
+		return fmt.Errorf("there is no language %q; use zh or en", s.Language)
+	}
+	dir, err := os.MkdirTemp("", "wxflow-demo-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	st, err := stage.New(s.Binary, dir)
+	if err != nil {
+		return err
+	}
+	st.Set("language", s.Language)
+	st.Set("pi", s.Pi)
+	if err = play(st); ctx.Err() != nil {
+		err = nil // Ctrl-C is the usual way out
+	}
+	return errors.Join(err, st.Close())
+}
+
+func (s *show) needPi() error {
+	if _, err := exec.LookPath(s.Pi); err != nil {
+		return agent.ErrNoPi
+	}
+	return nil
+}
+
+func (s *show) print(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	fmt.Fprintf(s.Out, format+"\n", args...)
+}
+
+func (s *show) heading(text string) { s.print("\n== %s", text) }
+
+// speak shows a message, with its later lines under the first.
+func (s *show) speak(who, text string) {
+	s.print("%s > %s", who, strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(who)+3)))
+}

@@ -1,0 +1,166 @@
+// Package stage sets the real program, real Temporal and real Pi among a simulated WeChat and a scripted model,
+// in a throwaway home. The demo, the end-to-end tests, the chaos campaign and the benchmarks all play on it.
+package stage
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// Stage is one installation with its surroundings.
+type Stage struct {
+	Binary string
+	// Dir holds everything: the home, Pi's folder and the projects.
+	Dir     string
+	Folders config.Folders
+	WeChat  *simulator.Server
+	Model   *scriptedmodel.Model
+	// Env is the whole environment of the program. Of two entries for a name, the later counts.
+	Env []string
+
+	worker *Worker
+}
+
+// New starts the simulator and the model, but no worker. Of this process's environment, only PATH reaches the program.
+func New(binary, dir string) (s *Stage, err error) {
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	home := filepath.Join(dir, "wxflow")
+	s = &Stage{Binary: binary, Dir: dir, Folders: config.FoldersIn(home)}
+	if s.WeChat, err = simulator.Start(); err != nil {
+		return nil, err
+	}
+	if s.Model, err = scriptedmodel.Start(); err != nil {
+		s.WeChat.Close()
+		return nil, err
+	}
+	s.Env = append(s.Model.Env(s.PiDir()), "PATH="+os.Getenv("PATH"), "HOME="+dir, "TMPDIR="+os.TempDir(), "WXFLOW_HOME="+home)
+	s.Set("language", "en")
+	s.Set("ilink_url", s.WeChat.URL())
+	s.Set("ilink_cdn_url", s.WeChat.CDNURL())
+	if err := errors.Join(s.Folders.Create(), s.Model.Configure(s.PiDir())); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// PiDir is Pi's own folder, with its settings and sessions.
+func (s *Stage) PiDir() string { return filepath.Join(s.Dir, "pi") }
+
+// Set gives a setting to whatever is started from now on.
+func (s *Stage) Set(key, value string) {
+	s.Env = append(s.Env, "WXFLOW_"+strings.ToUpper(key)+"="+value)
+}
+
+// AddAccount logs in the phone of that name, under that name, with no QR code. A running worker needs a reload.
+func (s *Stage) AddAccount(name string) (*simulator.Phone, error) {
+	phone := s.WeChat.Phone(name)
+	login := phone.Bind()
+	if err := config.SaveCredentials(s.Folders, login.BotID, config.Credentials{Token: login.Token, BaseURL: login.BaseURL}); err != nil {
+		return nil, err
+	}
+	return phone, s.Edit(func(r *config.Registry) {
+		r.Accounts = append(r.Accounts, config.Account{Name: name, BotID: login.BotID, UserID: login.UserID, Since: time.Now()})
+	})
+}
+
+// AddProject makes an enabled project with a directory of its own, and logs in and binds each account. A running worker needs a reload.
+func (s *Stage) AddProject(name string, accounts ...string) error {
+	for _, account := range accounts {
+		if _, err := s.AddAccount(account); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(s.ProjectDir(name), 0o700); err != nil {
+		return err
+	}
+	return s.Edit(func(r *config.Registry) {
+		r.Projects = append(r.Projects, config.Project{
+			ID: strings.ToLower(rand.Text()[:8]), Name: name, Cwd: s.ProjectDir(name), Enabled: true, Trust: true,
+			Accounts: accounts, Senders: config.SendersOwner, WhenBusy: config.BusyRefuse,
+		})
+	})
+}
+
+// ProjectDir is where AddProject puts a project.
+func (s *Stage) ProjectDir(name string) string { return filepath.Join(s.Dir, "projects", name) }
+
+// AddExtension gives a project a Pi extension, from its source.
+func (s *Stage) AddExtension(project, name, source string) error {
+	dir := filepath.Join(s.ProjectDir(project), ".pi", "extensions")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name), []byte(source), 0o600)
+}
+
+// Edit changes the registry on disk, and does not tell a worker.
+func (s *Stage) Edit(edit func(*config.Registry)) error {
+	registry, err := config.LoadRegistry(s.Folders)
+	if err != nil {
+		return err
+	}
+	edit(&registry)
+	return config.SaveRegistry(s.Folders, registry)
+}
+
+// Command is a run of the program that has not been started.
+func (s *Stage) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, s.Binary, args...)
+	cmd.Env, cmd.Dir = s.Env, s.Dir
+	return cmd
+}
+
+// Result is what a command left. Its Code is -1 if it could not be run, or was killed.
+type Result struct {
+	Stdout, Stderr string
+	Code           int
+}
+
+// Run runs one command of the program to its end.
+func (s *Stage) Run(ctx context.Context, args ...string) Result {
+	var stdout, stderr bytes.Buffer
+	cmd := s.Command(ctx, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		stderr.WriteString(err.Error())
+	}
+	return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
+}
+
+// Status asks the worker directly, which is much quicker than a command.
+func (s *Stage) Status(ctx context.Context) (control.Status, error) {
+	return control.GetStatus.Do(ctx, s.Folders, control.None{})
+}
+
+// Close ends the worker, its agents with their children, and the servers. It leaves Dir.
+func (s *Stage) Close() error {
+	if s.worker != nil {
+		s.worker.Kill()
+	}
+	defer s.WeChat.Close()
+	defer s.Model.Close()
+	agents, err := agent.Open(agent.Options{Dir: filepath.Join(s.Folders.State, "agents")})
+	if err != nil {
+		return err
+	}
+	defer agents.Close()
+	for _, project := range agents.Projects() {
+		err = errors.Join(err, agents.Kill(project))
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package workers
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// broadcast needs no agent and no decision, so it goes straight to the outbox.
+func (w *process) broadcast(ctx context.Context, request control.BroadcastRequest) (delivery control.Delivery, err error) {
+	project, err := w.loaded.Load().project(request.Project)
+	switch {
+	case err != nil:
+		return delivery, err
+	case !project.Enabled:
+		return delivery, fmt.Errorf("project %q is disabled; enable it with `wxflow project enable`", project.Name)
+	case len(request.Text) > control.MaxText:
+		return delivery, control.ErrTooLong
+	}
+	post := activities.Post{
+		Key: "broadcast/" + project.ID + "/" + request.Key, Kind: ledger.KindBroadcast, To: activities.Audience{Users: true},
+		Text: []activities.Text{{Inline: request.Text}}, NoHold: request.NoHold,
+	}
+	if request.File != "" {
+		if post.File, err = w.bridge.Outbox.CopyFile(post.Key, request.File); err != nil {
+			return delivery, err
+		}
+	}
+	posted, err := w.bridge.Tell(ctx, activities.Entry{Project: project.ID, Posts: []activities.Post{post}})
+	if err != nil {
+		return delivery, err
+	}
+	// Not left to a workflow, so that the caller has an answer also while Temporal is away. The steward takes up what stalls.
+	for _, to := range posted {
+		w.background.Go(func() { _, _ = w.bridge.Outbox.Flush(w.life, to) })
+	}
+	err = w.ledger.Await(ctx, func(tx *ledger.Tx) (tried bool) {
+		delivery, tried = w.deliveryOf(tx, post.Key)
+		return tried
+	})
+	return delivery, err
+}
+
+// deliveryOf counts a message's recipients, and says whether the sender has tried them all.
+func (w *process) deliveryOf(tx *ledger.Tx, key string) (delivery control.Delivery, tried bool) {
+	delivery.Details, tried = []control.DeliveryDetail{}, true
+	for _, d := range tx.Deliveries(key) {
+		switch tried = tried && d.Tried; {
+		case d.Succeeded():
+			delivery.Succeeded++
+		case d.Requested:
+			delivery.Failed++
+		default:
+			delivery.Skipped++
+		}
+		delivery.Details = append(delivery.Details, control.DeliveryDetail{
+			UserID: d.Address, Account: w.roster().Accounts[d.Address].Name, State: string(d.State), Detail: d.Detail,
+		})
+	}
+	return delivery, tried
+}

@@ -1,0 +1,92 @@
+package control
+
+import "errors"
+
+// The calls that act on a project.
+var (
+	// Prompt may be repeated with the same Key at any time, also to the next worker.
+	Prompt = NewCall[PromptRequest, PromptResult]("prompt")
+	// Abort takes a project's name, and returns once its turn has ended.
+	Abort     = NewCall[string, AbortResult]("abort")
+	Broadcast = NewCall[BroadcastRequest, Delivery]("broadcast")
+)
+
+// MaxText is the limit on a prompt or a broadcast, in bytes.
+const MaxText = 1 << 20
+
+// ErrTooLong is for text over MaxText.
+var ErrTooLong = errors.New("the text is over the limit of 1 MiB; put it in a file and name that instead")
+
+// PromptRequest starts a turn, or answers the question that a turn of the command line waits on.
+type PromptRequest struct {
+	Key        string `json:"key"`
+	Project    string `json:"project"`
+	Text       string `json:"text"`
+	Session    string `json:"session,omitempty"`
+	NewSession bool   `json:"newSession,omitempty"`
+	// Reply holds "caller", "user:all" and "user:<id>".
+	Reply  []string `json:"reply"`
+	NoWait bool     `json:"noWait,omitempty"`
+	// Follow returns, as InProgress, as soon as there are messages.
+	Follow bool `json:"follow,omitempty"`
+}
+
+// Values of PromptResult.Status, beside Waiting.
+const (
+	Succeeded  = "success"
+	Failed     = "error"
+	Aborted    = "aborted"
+	InProgress = "running"
+)
+
+// PromptResult is how a turn stands.
+type PromptResult struct {
+	SessionID  string    `json:"sessionId,omitempty"`
+	Status     string    `json:"status"`
+	Text       string    `json:"text,omitempty"`
+	Error      string    `json:"error,omitempty"`
+	Messages   []Message `json:"messages"`
+	Delivery   Delivery  `json:"delivery"`
+	TurnID     string    `json:"turnId"`
+	WorkflowID string    `json:"workflowId"`
+}
+
+// Message is something that a turn said to its caller.
+type Message struct {
+	// Type is "question", "progress" or "notice".
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// Delivery counts the recipients of one message.
+type Delivery struct {
+	Succeeded int              `json:"succeeded"`
+	Skipped   int              `json:"skipped"`
+	Failed    int              `json:"failed"`
+	Details   []DeliveryDetail `json:"details"`
+}
+
+// DeliveryDetail is the ledger's state for one recipient.
+type DeliveryDetail struct {
+	UserID  string `json:"userId"`
+	Account string `json:"account,omitempty"`
+	State   string `json:"state"`
+	Detail  string `json:"detail,omitempty"`
+}
+
+// AbortResult has no TurnID when no turn was running.
+type AbortResult struct {
+	TurnID string `json:"turnId,omitempty"`
+	// Status is that of a PromptResult: the turn may have ended by itself first.
+	Status string `json:"status,omitempty"`
+}
+
+// BroadcastRequest sends text, a file or both to a project's users. A repeat of its Key sends nothing.
+type BroadcastRequest struct {
+	Key     string `json:"key"`
+	Project string `json:"project"`
+	Text    string `json:"text,omitempty"`
+	// File is an absolute path.
+	File   string `json:"file,omitempty"`
+	NoHold bool   `json:"noHold,omitempty"`
+}

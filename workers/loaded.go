@@ -1,0 +1,132 @@
+package workers
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/outbox"
+	"github.com/wxflow/wxflow/activities/wechat"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// loaded is the config in force. It never changes: a reload makes a new one.
+type loaded struct {
+	settings config.Settings
+	registry config.Registry
+	roster   activities.Roster
+	// logins are keyed by bot id.
+	logins map[string]login
+}
+
+// login is an account with all that its receiver depends on.
+type login struct {
+	config.Account
+	service wechat.Service
+	saved   config.Credentials
+	client  *wechat.Client
+	// broken says why there is no client.
+	broken error
+}
+
+func (l login) sameAs(other login) bool {
+	return l.Name == other.Name && l.UserID == other.UserID && l.Since.Equal(other.Since) && l.service == other.service &&
+		l.saved.Token == other.saved.Token && l.saved.BaseURL == other.saved.BaseURL
+}
+
+func (w *process) roster() *activities.Roster { return &w.loaded.Load().roster }
+
+func (w *process) load(before *loaded) (*loaded, error) {
+	s, err := config.LoadSettings(w.Folders)
+	if err != nil {
+		return nil, err
+	}
+	now := &loaded{settings: s, logins: map[string]login{}, roster: activities.Roster{
+		Accounts: map[string]activities.Account{}, Projects: map[string]activities.Project{},
+		Settings: activities.Settings{
+			Language: s.Language, TurnTimeout: s.TurnTimeout, AbortGrace: s.AbortGrace, DialogTimeout: s.UITimeout,
+			IdleTimeout: s.IdleTimeout, MediaWait: s.MediaWait, ChoiceTimeout: s.ChoiceTimeout,
+		},
+	}}
+	if now.registry, err = config.LoadRegistry(w.Folders); err != nil {
+		return nil, err
+	}
+
+	service := wechat.Service{URL: s.ILinkURL, CDNURL: s.ILinkCDNURL, ChannelVersion: s.ILinkChannelVersion, Version: w.Version}
+	for _, account := range now.registry.Accounts {
+		l := login{Account: account, service: service}
+		if l.saved, l.broken = config.LoadCredentials(w.Folders, account.BotID); l.broken == nil {
+			l.client, l.broken = wechat.NewClient(service, wechat.Credentials{BotID: account.BotID, UserID: account.UserID, Token: l.saved.Token, BaseURL: l.saved.BaseURL})
+		}
+		if known := before.logins[account.BotID]; known.client != nil && known.sameAs(l) {
+			l.client = known.client // with its connections and its typing ticket
+		}
+		home, _ := now.registry.ProjectOf(account.Name)
+		now.logins[account.BotID] = l
+		now.roster.Accounts[account.UserID] = activities.Account{Name: account.Name, Bot: account.BotID, User: account.UserID, Home: home.ID, Client: l.client}
+	}
+	for _, p := range now.registry.Projects {
+		now.roster.Projects[p.ID] = activities.Project{
+			ID: p.ID, Name: p.Name, Cwd: p.Cwd, Enabled: p.Enabled, Trust: p.Trust,
+			AnySender: p.Senders == config.SendersAny, WhenBusy: activities.WhenBusy(p.WhenBusy),
+			Members: now.owners(p.Accounts), Guests: now.owners(p.Allowed),
+		}
+	}
+	return now, nil
+}
+
+func (l *loaded) owners(accounts []string) (users []string) {
+	for _, name := range accounts {
+		if account, exists := l.registry.Account(name); exists {
+			users = append(users, account.UserID)
+		}
+	}
+	return users
+}
+
+// project finds a project that a command named.
+func (l *loaded) project(name string) (activities.Project, error) {
+	if project, known := l.registry.Project(name); known {
+		return l.roster.Projects[project.ID], nil
+	}
+	return activities.Project{}, fmt.Errorf("the worker has not loaded a project %q; run `wxflow reload`", name)
+}
+
+// problem says why an enabled project certainly cannot run a turn, or gives "".
+func (w *process) problem(project activities.Project) string {
+	if info, err := os.Stat(project.Cwd); err != nil || !info.IsDir() {
+		return fmt.Sprintf("its directory %s is missing; put it back, or create the project anew", project.Cwd)
+	}
+	if _, err := exec.LookPath(w.started.Pi); err != nil {
+		return agent.ErrNoPi.Error()
+	}
+	return ""
+}
+
+func (w *process) newOutbox() *outbox.Outbox {
+	return outbox.New(outbox.Options{
+		Ledger: w.ledger, Dir: filepath.Join(w.Folders.Data, "outbox"), Log: w.Log,
+		Channels: map[string]outbox.Channel{"wechat": outbox.WeChat{
+			Ledger: w.ledger,
+			Rules: func() outbox.WeChatRules {
+				s := w.loaded.Load().settings
+				return outbox.WeChatRules{Chars: s.BubbleChars, Bytes: s.BubbleBytes, Allowance: s.SendAllowance, ReplyWindow: s.ReplyWindow, Gap: s.SendGap}
+			},
+			Account: func(user string) (string, *wechat.Client) {
+				account := w.roster().Accounts[user]
+				return account.Bot, account.Client
+			},
+		}},
+		Phrases: func() outbox.Phrases {
+			language := say.Language(w.roster().Settings.Language)
+			return outbox.Phrases{
+				MayBeMissing: language.Say(say.MayBeMissing), ContinuedInFile: language.Say(say.ContinuedInFile),
+				WholeFile: language.Say(say.WholeFile), BacklogFile: language.Say(say.BacklogFile),
+			}
+		},
+	})
+}

@@ -1,0 +1,209 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// haltPatience covers an agent that has to be killed.
+const haltPatience = 25 * time.Second
+
+func (w *process) reload(ctx context.Context, request control.ReloadRequest) (control.Reloaded, error) {
+	reloaded, halts, err := w.apply(request)
+	if err == nil {
+		err = w.awaitHalts(ctx, halts)
+	}
+	return reloaded, err
+}
+
+// apply puts what is on disk in force, and returns the halts that it asked of projects. Untouched projects and accounts notice nothing.
+func (w *process) apply(request control.ReloadRequest) (reloaded control.Reloaded, halts []ledger.Message, err error) {
+	w.reloading.Lock()
+	defer w.reloading.Unlock()
+	before := cmp.Or(w.loaded.Load(), new(loaded))
+	now, err := w.load(before)
+	if err != nil {
+		return reloaded, nil, err
+	}
+	zerolog.SetGlobalLevel(now.settings.LogLevel)
+	w.stopReceivers(now)
+	defer func() { w.startReceivers(cmp.Or(w.loaded.Load(), now)) }()
+
+	var events []ledger.Message
+	if err := w.ledger.Write(func(tx *ledger.Tx) {
+		seed(tx, now)
+		halts = w.haltsFor(tx, before, now, request.Restart)
+		events = slices.Concat(halts, returnStrays(tx, &now.roster), w.warmUps(now, halts))
+		for _, event := range events {
+			tx.Take(event)
+		}
+		dropHeldForStrangers(tx, &now.roster)
+		// Inside the transaction, so that no look sees these events with the old config.
+		w.loaded.Store(now)
+	}); err != nil {
+		w.loaded.Store(before)
+		return reloaded, nil, err
+	}
+	for _, event := range events {
+		w.wakeSoon(event.Project, event.ID)
+	}
+
+	reloaded = control.Reloaded{Receiving: slices.Sorted(maps.Keys(now.logins)), Problems: map[string]string{}, Warnings: w.needRestart(now)}
+	for _, project := range now.roster.Projects {
+		if problem := w.problem(project); project.Enabled && problem != "" {
+			reloaded.Problems[project.Name] = problem
+		}
+	}
+	return reloaded, halts, nil
+}
+
+func seed(tx *ledger.Tx, now *loaded) {
+	tx.KeepLogins(slices.Collect(maps.Keys(now.logins)))
+	for bot, l := range now.logins {
+		if l.broken == nil {
+			tx.SeedLogin(ledger.Login{Bot: bot, User: l.UserID, Cursor: l.saved.Cursor, ContextToken: l.saved.ContextTokens[l.UserID]})
+		}
+	}
+	for _, project := range now.registry.Projects {
+		tx.SeedProject(ledger.Project{ID: project.ID, Name: project.Name, Default: project.ImportedSession})
+	}
+}
+
+func event(project string, origin ledger.Origin, event ledger.Event, detail string) ledger.Message {
+	return ledger.Message{ID: string(event) + "/" + rand.Text()[:12], Project: project, Origin: origin, Body: ledger.Body{Event: event, Detail: detail}}
+}
+
+func halt(project string, reason ledger.StopReason) ledger.Message {
+	return event(project, ledger.Origin{Source: ledger.FromWorker}, ledger.Halt, string(reason))
+}
+
+// haltsFor also judges by the ledger, since the config may have changed while no worker ran.
+func (w *process) haltsFor(tx *ledger.Tx, before, now *loaded, restart string) (halts []ledger.Message) {
+	for _, known := range tx.Projects() {
+		project, exists := now.roster.Projects[known.ID]
+		was, wasLoaded := before.roster.Projects[known.ID]
+		left := slices.ContainsFunc(was.Members, func(user string) bool { return !slices.Contains(project.Members, user) }) ||
+			slices.ContainsFunc(tx.Unfinished(known.ID), func(t ledger.Turn) bool { return t.Origin.User != "" && !project.Admits(t.Origin.User) })
+		if exists && project.Name == restart {
+			tx.SetProblem(known.ID, "")
+		}
+		switch {
+		case !exists:
+			halts = append(halts, halt(known.ID, ledger.StopDeleted))
+		case !w.hasWork(tx, known):
+		case !project.Enabled:
+			halts = append(halts, halt(known.ID, ledger.StopDisabled))
+		case left:
+			halts = append(halts, halt(known.ID, ledger.StopUnbound))
+		case project.Name == restart || wasLoaded && was.Trust != project.Trust:
+			halts = append(halts, halt(known.ID, ledger.StopRestarted))
+		}
+	}
+	return halts
+}
+
+func (w *process) hasWork(tx *ledger.Tx, project ledger.Project) bool {
+	_, up := w.bridge.Agents.Info(project.ID)
+	return up || project.Active != "" || len(tx.Unfinished(project.ID)) > 0
+}
+
+// returnStrays tells whoever can no longer be where they switched to, so that no prompt lands in the wrong project unawares.
+func returnStrays(tx *ledger.Tx, roster *activities.Roster) (events []ledger.Message) {
+	for user, account := range roster.Accounts {
+		if away := tx.SwitchOf(user); away != "" && !roster.CanVisit(user, away) {
+			tx.Switch(user, "")
+			if roster.Projects[account.Home].Enabled {
+				origin := ledger.Origin{Source: ledger.FromWeChat, Name: account.Name, User: user}
+				events = append(events, event(account.Home, origin, ledger.Returned, tx.Project(away).Name))
+			}
+		}
+	}
+	return events
+}
+
+func (w *process) warmUps(now *loaded, halts []ledger.Message) (events []ledger.Message) {
+	for id, project := range now.roster.Projects {
+		_, up := w.bridge.Agents.Info(id)
+		up = up && !slices.ContainsFunc(halts, func(h ledger.Message) bool { return h.Project == id })
+		if project.Enabled && now.settings.IdleTimeout == 0 && !up {
+			events = append(events, event(id, ledger.Origin{Source: ledger.FromWorker}, ledger.Warm, ""))
+		}
+	}
+	return events
+}
+
+func dropHeldForStrangers(tx *ledger.Tx, roster *activities.Roster) {
+	for _, held := range tx.RecentSends(ledger.Held, -1) {
+		if held.Recipient == ledger.WeChatUser(held.Address) && held.Project != "" && !roster.Projects[held.Project].Admits(held.Address) {
+			tx.Drop(held.ID, "the user is no longer in the project")
+		}
+	}
+}
+
+func (w *process) needRestart(now *loaded) []string {
+	if s := now.settings; s.Pi != w.started.Pi || s.OrphanTimeout != w.started.OrphanTimeout || s.MetricsAddress != w.started.MetricsAddress {
+		return []string{"pi, orphan_timeout and metrics_address change only when the worker starts; restart it"}
+	}
+	return nil
+}
+
+// awaitHalts returns once the turns have ended, the agents are released, and the sender has tried to tell the origins.
+func (w *process) awaitHalts(ctx context.Context, halts []ledger.Message) error {
+	ctx, cancel := context.WithTimeout(ctx, haltPatience)
+	defer cancel()
+	for _, halt := range halts {
+		settled, err := w.awaitSettled(ctx, halt.ID)
+		if errors.Is(err, context.DeadlineExceeded) {
+			return errors.New("a project has not stopped yet; see `wxflow status`")
+		} else if err != nil {
+			return err
+		} else if settled.Refusal != "" {
+			return fmt.Errorf("%s; see `wxflow logs`", settled.Refusal)
+		}
+	}
+	ctx, cancel = context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	_ = w.ledger.Await(ctx, func(tx *ledger.Tx) bool { // what is not sent by then stays queued
+		return !slices.ContainsFunc(slices.Concat(tx.RecentSends(ledger.Queued, -1), tx.RecentSends(ledger.SendStarted, -1)), func(s ledger.Send) bool {
+			return !s.Tried() && slices.ContainsFunc(halts, func(h ledger.Message) bool { return h.Project == s.Project })
+		})
+	})
+	return nil
+}
+
+// windDown aborts every turn and releases every agent. New messages stay in the ledger, for the next worker or a reload.
+func (w *process) windDown(ctx context.Context) error {
+	w.reloading.Lock()
+	paused := *w.loaded.Load()
+	paused.roster.Paused = true
+	w.loaded.Store(&paused)
+	w.reloading.Unlock()
+
+	var halts []ledger.Message
+	if err := w.ledger.Write(func(tx *ledger.Tx) {
+		for _, project := range tx.Projects() {
+			if w.hasWork(tx, project) {
+				halts = append(halts, halt(project.ID, ledger.StopShutdown))
+				tx.Take(halts[len(halts)-1])
+			}
+		}
+	}); err != nil {
+		return err
+	}
+	for _, halt := range halts {
+		w.wakeSoon(halt.Project, halt.ID)
+	}
+	return w.awaitHalts(ctx, halts)
+}

@@ -1,0 +1,88 @@
+package workers
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+// callPatience bounds one call to Temporal. Whatever fails here is still in the ledger, and the steward tries again.
+const callPatience = 5 * time.Second
+
+// signalProject starts the project's workflow if it is not running.
+func signalProject[Payload workflows.Message | workflows.Recheck](w *process, id, signal string, payload Payload) error {
+	var project ledger.Project
+	if err := w.ledger.Read(func(tx *ledger.Tx) { project = tx.Project(id) }); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(w.life, callPatience)
+	defer cancel()
+	_, err := w.temporal.client.SignalWithStartWorkflow(ctx, w.scope.Project(project), signal, payload, client.StartWorkflowOptions{
+		TaskQueue: string(w.scope), WorkflowTaskTimeout: workflows.TaskTimeout, StaticSummary: "project " + project.Name,
+	}, workflows.Project, workflows.ProjectInput{ID: id})
+	return err
+}
+
+func (w *process) wake(project, message string) error {
+	return signalProject(w, project, workflows.MessageSignal, workflows.Message{ID: message})
+}
+
+func (w *process) wakeSoon(project, message string) {
+	go func() { _ = w.wake(project, message) }()
+}
+
+// deliver starts a recipient's delivery workflow if it is not running.
+func (w *process) deliver(to ledger.Recipient) error {
+	ctx, cancel := context.WithTimeout(w.life, callPatience)
+	defer cancel()
+	_, err := w.temporal.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: w.scope.Delivery(to), TaskQueue: string(w.scope), WorkflowTaskTimeout: workflows.TaskTimeout,
+		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING, StaticSummary: "deliver to " + to.Address,
+	}, workflows.Delivery, to)
+	return err
+}
+
+// take stores a message that nobody could send again, and so keeps trying while the worker runs.
+func (w *process) take(message ledger.Message) {
+	for {
+		var fresh bool
+		err := w.ledger.Write(func(tx *ledger.Tx) { fresh = tx.Take(message) })
+		if err == nil && fresh {
+			w.wakeSoon(message.Project, message.ID)
+		}
+		if err == nil || !sleep(w.life, time.Second) {
+			return
+		}
+	}
+}
+
+func fromAgent(project, id string, body ledger.Body) ledger.Message {
+	return ledger.Message{ID: "agent/" + project + "/" + id, Project: project, Origin: ledger.Origin{Source: ledger.FromExtension}, Body: body}
+}
+
+func (w *process) agentBeganRun(project, run string) {
+	w.take(fromAgent(project, run, ledger.Body{Event: ledger.OwnRun, Detail: run}))
+}
+
+func (w *process) agentNotified(project, id, text string) {
+	w.take(fromAgent(project, id, ledger.Body{Event: ledger.Notified, Text: text}))
+}
+
+// agentChangedSession needs no id that stays the same: a repeat finds the session active already, and says nothing.
+func (w *process) agentChangedSession(project string, info agent.Info) {
+	w.take(event(project, ledger.Origin{Source: ledger.FromExtension}, ledger.SessionChanged, info.Session))
+}
+
+func (w *process) awaitSettled(ctx context.Context, id string) (message ledger.Message, err error) {
+	err = w.ledger.Await(ctx, func(tx *ledger.Tx) bool {
+		message, _ = tx.Message(id)
+		return !message.Pending
+	})
+	return message, err
+}

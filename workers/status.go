@@ -1,0 +1,99 @@
+package workers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// unconfirmedAlarm is how many sends in a row must lack a message id before the operator is warned.
+const unconfirmedAlarm = 3
+
+func (w *process) status(ctx context.Context) control.Status {
+	now := w.loaded.Load()
+	status := control.Status{
+		Worker:   control.WorkerStatus{Running: true, PID: os.Getpid(), Version: w.Version, StartedAt: w.startedAt},
+		Temporal: w.temporalStatus(ctx),
+		Accounts: []control.AccountStatus{}, Projects: []control.ProjectStatus{}, Sends: map[string]int{},
+		Warnings: append([]string{}, w.needRestart(now)...),
+	}
+	w.reloading.Lock()
+	for _, account := range now.registry.Accounts {
+		if r := w.receivers[account.BotID]; r != nil {
+			status.Accounts = append(status.Accounts, r.current())
+		}
+	}
+	w.reloading.Unlock()
+
+	err := w.ledger.Read(func(tx *ledger.Tx) {
+		for i, account := range status.Accounts {
+			status.Accounts[i].Project = now.roster.Projects[now.roster.Whereabouts(tx, account.UserID)].Name
+			if tx.UnconfirmedRun(ledger.WeChatUser(account.UserID), unconfirmedAlarm) {
+				status.Warnings = append(status.Warnings, fmt.Sprintf(
+					"WeChat gave no message id for the last %d sends to %s, and may be dropping them; check the phone, and send less for a day", unconfirmedAlarm, account.Name))
+			}
+		}
+		for _, project := range now.registry.Projects {
+			status.Projects = append(status.Projects, w.projectStatus(tx, now.roster.Projects[project.ID], status.Temporal.Error == ""))
+		}
+		status.Sends = tx.Troubled()
+	})
+	if err != nil {
+		status.Projects, status.Warnings = []control.ProjectStatus{}, append(status.Warnings, err.Error())
+	}
+	if now.roster.Paused {
+		status.Warnings = append(status.Warnings, "the worker has wound down and takes no work; stop it, or run `wxflow reload`")
+	}
+	status.Worker.Ready = err == nil && status.Temporal.Error == "" && !now.roster.Paused
+	return status
+}
+
+func (w *process) temporalStatus(ctx context.Context) control.TemporalStatus {
+	c := w.temporal
+	status := control.TemporalStatus{
+		Address: c.address, Namespace: c.namespace, Embedded: c.embedded != nil, TaskQueue: string(w.scope),
+		UI: c.ui, Profile: c.profile, Refused: c.guard.Refused(),
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	if _, err := c.client.WorkflowService().GetSystemInfo(ctx, &workflowservice.GetSystemInfoRequest{}); err != nil {
+		status.Error = err.Error()
+	}
+	return status
+}
+
+func (w *process) projectStatus(tx *ledger.Tx, project activities.Project, temporalAnswers bool) control.ProjectStatus {
+	known := tx.Project(project.ID)
+	info, _ := w.bridge.Agents.Info(project.ID)
+	status := control.ProjectStatus{
+		Name: project.Name, State: control.Idle, WorkflowID: w.scope.Project(known),
+		ActiveSession: known.Active, DefaultSession: known.Default, AgentPID: info.PID,
+	}
+	turns := tx.Unfinished(project.ID)
+	if i := slices.IndexFunc(turns, ledger.Turn.Running); i >= 0 {
+		turn := turns[i]
+		status.State = control.Busy
+		status.Turn = &control.TurnStatus{ID: turn.ID, WorkflowID: w.scope.Turn(known, turn.ID), Origin: turn.Origin.String(), StartedAt: turn.StartedAt}
+		if question, open := tx.OpenQuestion(turn.ID); open && question.Answer == nil {
+			status.State = control.Waiting
+		}
+	}
+	switch problem := cmp.Or(w.problem(project), known.Problem); {
+	case !project.Enabled && status.Turn == nil:
+		status.State = control.Disabled
+	case !temporalAnswers:
+		status.State, status.Error = control.Unknown, "Temporal does not answer"
+	case problem != "" && status.Turn == nil:
+		status.State, status.Error = control.Broken, problem
+	}
+	return status
+}

@@ -1,0 +1,202 @@
+// Package workers is the running process: it connects to Temporal, turns outside events into signals, and answers commands.
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+// ErrWindDown, as the cause that ends Run's context, has the worker abort its turns first. Otherwise they go on without it.
+var ErrWindDown = errors.New("wind down")
+
+// Options are what a worker is started with.
+type Options struct {
+	Folders  config.Folders
+	Version  string
+	Temporal TemporalOptions
+	Log      zerolog.Logger
+	// Ready is called once the worker takes work.
+	Ready func(control.Status)
+}
+
+// process is one worker's parts.
+type process struct {
+	Options
+	// started are the settings at start, of which some cannot change while it runs.
+	started   config.Settings
+	startedAt time.Time
+
+	ledger       *ledger.Ledger
+	temporal     *connection
+	installation ledger.Installation
+	scope        workflows.Scope
+	bridge       *activities.Bridge
+
+	loaded atomic.Pointer[loaded]
+	// reloading guards receivers, and orders changes of loaded.
+	reloading sync.Mutex
+	receivers map[string]*receiver
+
+	// life ends when the worker begins to stop, and background is all that it must then wait for.
+	life       context.Context
+	background sync.WaitGroup
+}
+
+// Run works until ctx ends. Its parts close in the reverse of the order in which they open.
+func Run(ctx context.Context, options Options) (err error) {
+	w := &process{Options: options, startedAt: time.Now(), receivers: map[string]*receiver{}}
+	if w.started, err = config.LoadSettings(w.Folders); err != nil {
+		return err
+	}
+	zerolog.SetGlobalLevel(w.started.LogLevel)
+	if err := w.Folders.Create(); err != nil {
+		return err
+	}
+	release, err := control.Claim(ctx, w.Folders)
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	if w.ledger, err = ledger.Open(w.Folders.Data); err != nil {
+		return err
+	}
+	defer w.ledger.Close()
+	if w.temporal, err = connect(ctx, options, w.started); err != nil {
+		return err
+	}
+	defer w.temporal.close()
+	if err := w.meetServer(); err != nil {
+		return err
+	}
+
+	var stop context.CancelFunc
+	w.life, stop = context.WithCancel(context.Background())
+	defer stop()
+	if err := w.openBridge(); err != nil {
+		return err
+	}
+	defer w.closeBridge()
+	defer w.background.Wait()
+	defer stop()
+	if _, _, err := w.apply(control.ReloadRequest{}); err != nil {
+		return err
+	}
+	return w.serve(ctx, stop)
+}
+
+func (w *process) meetServer() error {
+	var moved bool
+	if err := w.ledger.Write(func(tx *ledger.Tx) { w.installation, moved = tx.Meet(w.temporal.identity) }); err != nil {
+		return err
+	}
+	if moved {
+		w.Log.Warn().Int("epoch", w.installation.Epoch).Msg("this is another Temporal server than last time; carrying on from the ledger")
+	}
+	w.scope = workflows.ScopeOf(w.installation)
+	return nil
+}
+
+func (w *process) openBridge() (err error) {
+	w.bridge = &activities.Bridge{
+		Ledger: w.ledger, Outbox: w.newOutbox(), Typist: new(activities.Typist), Roster: w.roster, Wake: w.wakeSoon,
+		OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
+	}
+	w.bridge.Agents, err = agent.Open(agent.Options{
+		Dir: filepath.Join(w.Folders.State, "agents"), Program: w.started.Pi, OrphanAfter: w.started.OrphanTimeout,
+		OnOwnRun: w.agentBeganRun, OnNotice: w.agentNotified, OnSessionChange: w.agentChangedSession, Log: w.Log,
+	})
+	return err
+}
+
+func (w *process) closeBridge() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	w.bridge.Typist.Close(ctx)
+	w.bridge.Agents.Close()
+}
+
+func (w *process) serve(ctx context.Context, stopIntake func()) error {
+	w.failOrphanedActivities(ctx)
+	fatal := make(chan error, 1)
+	tasks := worker.New(w.temporal.client, string(w.scope), worker.Options{
+		// A task must not wait long for a worker that has died.
+		StickyScheduleToStartTimeout: 500 * time.Millisecond,
+		// A send in flight gets to finish, within the 15 s that a service manager allows.
+		WorkerStopTimeout: 10 * time.Second,
+		// A loaded or suspended machine is no deadlock.
+		DeadlockDetectionTimeout: 30 * time.Second,
+		OnFatalError:             func(err error) { fatal <- err },
+	})
+	workflows.Register(tasks)
+	tasks.RegisterActivity(w.bridge)
+	if err := tasks.Start(); err != nil {
+		return fmt.Errorf("start polling Temporal: %w", err)
+	}
+	defer tasks.Stop()
+	defer stopIntake()
+
+	commands, err := w.listen()
+	if err != nil {
+		return err
+	}
+	defer commands.Close()
+	w.background.Go(newSteward(w).run)
+	w.Ready(w.status(ctx))
+
+	select {
+	case err := <-fatal:
+		return fmt.Errorf("Temporal stopped serving this worker: %w; check the server, and start the worker again", err)
+	case <-ctx.Done():
+	}
+	if errors.Is(context.Cause(ctx), ErrWindDown) {
+		return w.windDown(w.life)
+	}
+	return nil
+}
+
+func (w *process) listen() (*control.Server, error) {
+	server, err := control.Listen(w.Folders)
+	if err != nil {
+		return nil, err
+	}
+	control.GetStatus.Handle(server, func(ctx context.Context, _ control.None) (control.Status, error) { return w.status(ctx), nil })
+	control.WindDown.Handle(server, func(ctx context.Context, none control.None) (control.None, error) { return none, w.windDown(ctx) })
+	control.UILink.Handle(server, func(context.Context, control.None) (string, error) { return w.temporal.uiLink() })
+	control.Reload.Handle(server, w.reload)
+	control.Prompt.Handle(server, w.prompt)
+	control.Abort.Handle(server, w.abort)
+	control.Broadcast.Handle(server, w.broadcast)
+	server.Serve()
+	return server, nil
+}
+
+func (w *process) turnEnded(turn ledger.Turn) {
+	w.Log.Info().Str("project", w.roster().Projects[turn.Project].Name).Str("turn", turn.ID).Str("outcome", string(turn.Outcome)).
+		Stringer("took", turn.EndedAt.Sub(turn.StartedAt)).Msg("turn ended")
+}
+
+// sleep says whether it slept to the end.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
