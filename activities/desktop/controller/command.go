@@ -1,0 +1,68 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"time"
+)
+
+const (
+	exitNotSent           = 75 // EX_TEMPFAIL
+	defaultCommandTimeout = 30 * time.Second
+)
+
+// Command is an owner's program, run without a shell, with a Request as one line of JSON on its
+// standard input. Exit 0 says Sent, 75 NotSent, and anything else Unknown. Its output is
+// discarded, since it may repeat the text.
+type Command struct {
+	Program   string
+	Arguments []string
+	Timeout   time.Duration // after which its process group is killed; 0 means 30 s
+}
+
+var _ Controller = Command{}
+
+// Send runs the program once.
+func (c Command) Send(ctx context.Context, request Request) Result {
+	return withKeyboard(ctx, request, func() Result {
+		ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, defaultCommandTimeout))
+		defer cancel()
+		input, err := json.Marshal(request)
+		if err != nil {
+			return Result{NotSent, err.Error()}
+		}
+		cmd := inOwnGroup(ctx, append(input, '\n'), c.Program, c.Arguments...)
+		if err := cmd.Start(); err != nil {
+			return Result{NotSent, cannotStart(err)}
+		}
+		_ = cmd.Wait() // the exit status says all that counts
+		switch code := cmd.ProcessState.ExitCode(); {
+		case code == 0:
+			return Result{Outcome: Sent}
+		case code == exitNotSent:
+			return Result{NotSent, "the controller says that it cannot send now (exit 75); check that WeChat is open and the screen unlocked"}
+		case ctx.Err() != nil:
+			return Result{Unknown, "the controller " + whyEnded(ctx) + " and was killed" + lookInWeChat}
+		default:
+			return Result{Unknown, "the controller ended with " + cmd.ProcessState.String() + lookInWeChat}
+		}
+	})
+}
+
+const lookInWeChat = "; look in WeChat to see whether the text went"
+
+// Checks finds the program, but does not run it.
+func (c Command) Checks(context.Context) []Check {
+	check := Check{Name: "controller program"}
+	if _, err := exec.LookPath(c.Program); err != nil {
+		check.Problem = cannotStart(err)
+	}
+	return []Check{check}
+}
+
+func cannotStart(err error) string {
+	return fmt.Sprintf("cannot start the controller: %v; name an executable file by its full path", err)
+}
