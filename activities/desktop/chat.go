@@ -1,0 +1,125 @@
+package desktop
+
+import (
+	"cmp"
+	"context"
+	"crypto/md5"
+	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/wxflow/wxflow/activities/internal/plaintext"
+)
+
+// ErrChatReset says that the client has restarted a chat's numbering, so a cursor means nothing
+// there and local ids will be used again.
+var ErrChatReset = errors.New("the chat's history was deleted or replaced in WeChat; unbind the contact and bind it again")
+
+// Cursor is the last local id read from one chat, by shard. A shard that it lacks is read from
+// the start. No method changes a cursor that it is given.
+type Cursor map[string]int64
+
+// Batch is what one poll found.
+type Batch struct {
+	Messages []Message // oldest first
+	Cursor   Cursor    // where to go on once Messages are safely stored
+	More     bool      // a backlog was cut short, so poll again at once
+}
+
+func tableOf(username string) string {
+	sum := md5.Sum([]byte(username))
+	return "Msg_" + hex.EncodeToString(sum[:])
+}
+
+// End returns the cursor after everything that the chat with username holds now. Take it when
+// binding a contact, and before a send for FindSent.
+func (s *Store) End(ctx context.Context, username string) (Cursor, error) {
+	cursor := Cursor{}
+	err := s.eachShard(func(shard *shard) (err error) {
+		cursor[shard.name], err = shard.end(ctx, username)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return cursor, nil
+}
+
+// Poll returns the rows after cursor in the chat with username. If any shard cannot be read it
+// fails whole, since that shard may hold the owner's own answer.
+//
+// Its cost follows the number of shards and of new rows. The exception is the first poll after
+// the client adds a table, when SQLite reads that shard's schema again.
+func (s *Store) Poll(ctx context.Context, username string, cursor Cursor) (Batch, error) {
+	batch := Batch{Cursor: Cursor{}}
+	maps.Copy(batch.Cursor, cursor)
+	err := s.eachShard(func(shard *shard) error {
+		messages, err := shard.after(ctx, username, cursor[shard.name])
+		if len(messages) > 0 {
+			batch.Messages = append(batch.Messages, messages...)
+			batch.Cursor[shard.name] = messages[len(messages)-1].LocalID
+			batch.More = batch.More || len(messages) == batchRows
+		}
+		return err
+	})
+	if err != nil {
+		return Batch{}, err
+	}
+	sortOldestFirst(batch.Messages)
+	return batch, nil
+}
+
+// History returns the last count messages that have text, the contact's and the owner's, oldest first.
+func (s *Store) History(ctx context.Context, username string, count int) ([]Message, error) {
+	var history []Message
+	count = max(count, 0)
+	err := s.eachShard(func(shard *shard) error {
+		messages, err := shard.lastTexts(ctx, username, count)
+		history = append(history, messages...)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	history = slices.DeleteFunc(history, func(m Message) bool { return m.Text == "" })
+	sortOldestFirst(history)
+	return history[max(len(history)-count, 0):], nil
+}
+
+// FindSent looks once for the owner's row with this text after since, a cursor taken before the
+// send. Finding it shows that the right chat took the text, not that it was delivered.
+func (s *Store) FindSent(ctx context.Context, username string, since Cursor, text string) (Message, bool, error) {
+	tidy := func(text string) string { return strings.TrimSpace(plaintext.UnixLines(text)) }
+	for {
+		batch, err := s.Poll(ctx, username, since)
+		for _, message := range batch.Messages {
+			if message.Kind == KindOwn && message.Text != "" && tidy(message.Text) == tidy(text) {
+				return message, true, nil
+			}
+		}
+		if !batch.More {
+			return Message{}, false, err
+		}
+		since = batch.Cursor
+	}
+}
+
+func (s *Store) eachShard(visit func(*shard) error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	shards, err := s.listShards()
+	for _, shard := range shards {
+		if err := visit(shard); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+func sortOldestFirst(messages []Message) {
+	slices.SortFunc(messages, func(a, b Message) int {
+		return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Shard, b.Shard), cmp.Compare(a.LocalID, b.LocalID))
+	})
+}
