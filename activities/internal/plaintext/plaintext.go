@@ -50,7 +50,7 @@ func Fold(text string) string {
 		case unicode.IsSpace(r):
 			spaced = true
 		case !invisible(r):
-			if spaced && IsWordRune(last) && IsWordRune(r) {
+			if spaced && isWordRune(last) && isWordRune(r) {
 				folded.WriteByte(' ')
 			}
 			last, spaced = unicode.ToLower(r), false
@@ -66,7 +66,26 @@ func invisible(r rune) bool {
 		unicode.In(r, unicode.Cc, unicode.Cf, unicode.Mn, unicode.Me, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// IsWordRune reports whether r is an ASCII letter or digit.
-func IsWordRune(r rune) bool {
+// HasWord reports whether text holds word, both folded. An English word must stand by itself,
+// so "pay" is not in "papaya"; Chinese has no such edges.
+func HasWord(text, word string) bool {
+	if word == "" {
+		return false
+	}
+	joins := func(a, b byte) bool { return 'a' <= min(a, b) && max(a, b) <= 'z' }
+	for from := 0; ; {
+		found := strings.Index(text[from:], word)
+		if found < 0 {
+			return false
+		}
+		start, end := from+found, from+found+len(word)
+		if (start == 0 || !joins(text[start-1], text[start])) && (end == len(text) || !joins(text[end-1], text[end])) {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+func isWordRune(r rune) bool {
 	return r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
 }
