@@ -53,6 +53,8 @@ func parseKeys(text string, owner account) (keySet, error) {
 		return parseTOMLKeys(text, owner)
 	case trimmed == "":
 		return keySet{}, errNoKeys
+	case strings.Contains(trimmed, "\n"):
+		return keySet{}, errors.New("it has several lines but is neither JSON nor a keys.toml; remove whatever stands around the key or the JSON")
 	default:
 		key, err := parseKey("the key", text, true)
 		return keySet{anyFile: []sqlcipher.Key{key}}, err

@@ -47,6 +47,7 @@ func TestKeyFileForms(t *testing.T) {
 func TestBadKeyFilesAreExplainedWithoutTheKey(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n":                                     "holds no key",
+		"// keys\n{}":                            "neither JSON nor",
 		"{}":                                     "holds no key",
 		"KEY0":                                   "not 64 hex digits",
 		"{\n\"a.db\": KEY}":                      "line 2",
