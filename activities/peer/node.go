@@ -1,0 +1,301 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+)
+
+var (
+	// ErrOffline means that there is no link to the peer just now. Its mail stays queued.
+	ErrOffline = errors.New("no link to the peer")
+	// ErrUnknownPeer means that no peer has the name.
+	ErrUnknownPeer = errors.New(`no such peer; see "wxflow peer list"`)
+
+	errClosed   = errors.New("the worker is stopping")
+	errReplaced = errors.New("a newer link took its place")
+)
+
+func offline(cause error) error { return fmt.Errorf("%w: %w", ErrOffline, cause) }
+
+// Config is what a [Node] needs.
+type Config struct {
+	Identity *Identity
+	Store    Store
+	Log      zerolog.Logger
+	// OnLink, if set, is called each time a link comes up, which is the moment to [Node.Push].
+	// It has a goroutine of its own and may block until ctx ends.
+	OnLink func(ctx context.Context, peer string)
+	// OnMail, if set, is called after a message was stored, perhaps twice for one message.
+	// The link waits for it, so it must return at once.
+	OnMail func(peer string)
+}
+
+// Node is this machine's end of every link. While it is open, peers must be added and
+// removed through it, not in the [Store].
+type Node struct {
+	config     Config
+	ctx        context.Context
+	stop       context.CancelCauseFunc
+	goroutines sync.WaitGroup
+	refused    atomic.Int64
+
+	// pairing is held while the stored peers change, and until remotes shows the change.
+	pairing sync.Mutex
+	// listening is held while one listener is swapped for another.
+	listening sync.Mutex
+
+	// mu guards the fields below and those of each remote. It is never held during I/O.
+	mu       sync.Mutex
+	remotes  map[string]*remote
+	listener *listener
+}
+
+// remote is the live state of one peer.
+type remote struct {
+	name string
+	// ctx ends when the peer is removed.
+	ctx    context.Context
+	remove context.CancelCauseFunc
+	// dialling and pushing each let one caller in at a time.
+	dialling, pushing turnstile
+
+	peer    Peer
+	link    *link
+	since   time.Time
+	problem error
+}
+
+// turnstile is a mutex that a context can give up on.
+type turnstile chan struct{}
+
+func (t turnstile) enter(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (t turnstile) leave() { <-t }
+
+// Open starts dialling the stored peers that have an address. It listens nowhere until
+// [Node.Listen]. The context bounds only the opening; the node runs until [Node.Close].
+func Open(ctx context.Context, config Config) (*Node, error) {
+	n := &Node{config: config, remotes: map[string]*remote{}}
+	n.ctx, n.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	if err := n.reload(ctx); err != nil {
+		n.Close()
+		return nil, err
+	}
+	return n, nil
+}
+
+// Close ends every link and waits for the node's goroutines.
+func (n *Node) Close() {
+	n.mu.Lock()
+	n.stop(errClosed)
+	n.mu.Unlock()
+	n.goroutines.Wait()
+}
+
+// reload makes remotes match the store.
+func (n *Node) reload(ctx context.Context) error {
+	peers, err := n.config.Store.Peers(ctx)
+	if err != nil {
+		return fmt.Errorf("read the peers: %w", err)
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.ctx.Err() != nil {
+		return errClosed
+	}
+	for name, r := range n.remotes {
+		if !slices.ContainsFunc(peers, func(p Peer) bool { return p.Name == name && p.Key == r.peer.Key }) {
+			r.remove(ErrUnknownPeer)
+			delete(n.remotes, name)
+		}
+	}
+	for _, p := range peers {
+		r := n.remotes[p.Name]
+		if r == nil {
+			r = &remote{name: p.Name, dialling: make(turnstile, 1), pushing: make(turnstile, 1), since: time.Now()}
+			r.ctx, r.remove = context.WithCancelCause(n.ctx)
+			n.remotes[p.Name] = r
+		}
+		if r.peer.Address == "" && p.Address != "" {
+			n.goroutines.Go(func() { n.keepLinked(r) })
+		}
+		r.peer = p
+	}
+	return nil
+}
+
+// find returns the remote that matches and a copy of its peer, or nil.
+func (n *Node) find(match func(Peer) bool) (*remote, Peer) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, r := range n.remotes {
+		if match(r.peer) {
+			return r, r.peer
+		}
+	}
+	return nil, Peer{}
+}
+
+func named(name string) func(Peer) bool { return func(p Peer) bool { return p.Name == name } }
+func keyed(key Key) func(Peer) bool     { return func(p Peer) bool { return p.Key == key } }
+
+// attach makes l the peer's link and serves it, and returns the link that is now in use.
+// If both sides dialled at once, both keep the connection opened by the smaller key.
+func (n *Node) attach(r *remote, l *link) *link {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	old := r.liveLink()
+	if old != nil && old.dialled != l.dialled && old.dialled == (n.config.Identity.Key() < r.peer.Key) {
+		l.close(errReplaced)
+	}
+	if l.ctx.Err() != nil {
+		// Nothing is being written to it yet, so closing cannot block.
+		l.conn.Close()
+		if old != nil {
+			return old
+		}
+		return l
+	}
+	if old != nil {
+		old.close(errReplaced)
+	}
+	r.link, r.since, r.problem = l, time.Now(), nil
+	n.goroutines.Go(func() { n.serve(r, l) })
+	if n.config.OnLink != nil {
+		n.goroutines.Go(func() { n.config.OnLink(r.ctx, r.name) })
+	}
+	return l
+}
+
+func (r *remote) liveLink() *link {
+	if r.link == nil || r.link.ctx.Err() != nil {
+		return nil
+	}
+	return r.link
+}
+
+func (n *Node) serve(r *remote, l *link) {
+	log := n.config.Log.With().Str("peer", r.name).Logger()
+	log.Info().Msg("peer link up")
+	err := l.run(func(m Message) error {
+		if err := n.config.Store.Receive(r.ctx, r.name, m); err != nil {
+			log.Error().Err(err).Str("message_id", m.ID).Msg("peer mail not stored")
+			return err
+		}
+		if n.config.OnMail != nil {
+			n.config.OnMail(r.name)
+		}
+		return nil
+	})
+	n.mu.Lock()
+	current := r.link == l
+	if current {
+		r.link, r.since, r.problem = nil, time.Now(), err
+	}
+	n.mu.Unlock()
+	if current && r.ctx.Err() == nil {
+		log.Info().Err(err).Msg("peer link down")
+	}
+}
+
+// Progress is how far a [Node.Push] got.
+type Progress struct {
+	// Acknowledged counts the messages that this call took off the queue.
+	Acknowledged int
+	// Last is the id of the newest of them.
+	Last string
+}
+
+// Push sends the peer's queue, in order, and dials first if it must and can. A nil error
+// means that the queue was empty at the end; the progress counts either way. It is safe to
+// cancel, repeat or call twice at once. Only [ErrUnknownPeer] makes another try pointless.
+func (n *Node) Push(ctx context.Context, peer string) (Progress, error) {
+	var progress Progress
+	r, _ := n.find(named(peer))
+	if r == nil {
+		return progress, ErrUnknownPeer
+	}
+	if err := r.pushing.enter(ctx); err != nil {
+		return progress, err
+	}
+	defer r.pushing.leave()
+	for {
+		m, ok, err := n.config.Store.Unacknowledged(ctx, peer)
+		if err != nil {
+			return progress, fmt.Errorf("read the queue: %w", err)
+		}
+		if !ok {
+			return progress, nil
+		}
+		if err := m.Validate(); err != nil {
+			return progress, fmt.Errorf("queued message %s: %w", m.ID, err)
+		}
+		l, err := n.connect(ctx, r)
+		if err != nil {
+			return progress, offline(err)
+		}
+		if err := l.deliver(ctx, m); err != nil {
+			return progress, err
+		}
+		if err := n.config.Store.Acknowledge(ctx, peer, m.ID); err != nil {
+			return progress, fmt.Errorf("record the acknowledgement: %w", err)
+		}
+		progress = Progress{Acknowledged: progress.Acknowledged + 1, Last: m.ID}
+	}
+}
+
+// Status is the state of a [Node] at one moment.
+type Status struct {
+	// Listening is the bound address, or empty.
+	Listening string
+	// ListenProblem says why the node does not listen though it should.
+	ListenProblem error
+	// Refused counts callers that were turned away since the node was opened.
+	Refused int64
+	// Links has an entry for each peer, by name.
+	Links []LinkStatus
+}
+
+// LinkStatus is the state of the link to one peer.
+type LinkStatus struct {
+	Peer string
+	Up   bool
+	// Since is when Up last changed, or else when this node first knew the peer.
+	Since time.Time
+	// Pairing says that the peer has not accepted our invite code yet.
+	Pairing bool
+	// Problem says why the link is down, if that is known.
+	Problem error
+}
+
+// Status never waits for the network or the store.
+func (n *Node) Status() Status {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	status := Status{Refused: n.refused.Load()}
+	if n.listener != nil {
+		status.Listening, status.ListenProblem = n.listener.bound, n.listener.problem
+	}
+	for _, r := range n.remotes {
+		status.Links = append(status.Links, LinkStatus{
+			Peer: r.name, Up: r.liveLink() != nil, Since: r.since, Pairing: r.peer.InviteSecret != "", Problem: r.problem,
+		})
+	}
+	slices.SortFunc(status.Links, func(a, b LinkStatus) int { return strings.Compare(a.Peer, b.Peer) })
+	return status
+}
