@@ -1,0 +1,167 @@
+package mailfile
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"github.com/wxflow/wxflow/activities/peer"
+)
+
+// Position is how far a file has been read. The zero value is its start.
+type Position struct {
+	Offset int64
+	// Lines counts the line ends before Offset.
+	Lines int
+	// Digest covers the bytes just before Offset, and shows whether this is still the same text.
+	Digest string
+}
+
+// Draft is a message that a script wants sent.
+type Draft struct {
+	Text    string `json:"text"`
+	ReplyTo string `json:"reply_to"`
+	NoReply bool   `json:"no_reply"`
+}
+
+// Step is one move through the file. With neither Draft nor Problem, only the position changes.
+type Step struct {
+	To    Position
+	Draft *Draft
+	// Problem names a skipped line and what is wrong with it, without quoting it.
+	Problem error
+}
+
+// Outbox is where the lines of one file go.
+type Outbox interface {
+	// Position returns the To of the last step, or the zero value.
+	Position(ctx context.Context) (Position, error)
+	// Advance stores the position and queues the draft, or records the problem, in one
+	// transaction. That is what sends each line once across crashes.
+	Advance(ctx context.Context, step Step) error
+}
+
+// Follower reads the lines that scripts append to a file. It is for one goroutine.
+//
+// It goes by content. A file that still holds what was read last, in the same place, is
+// continued, even if an editor saved it as a new file. Any other is read from its start.
+type Follower struct {
+	path   string
+	outbox Outbox
+	// file stays open between polls, so that the last lines of a rotated file are not lost.
+	file *os.File
+}
+
+// NewFollower does not need the file to exist.
+func NewFollower(path string, outbox Outbox) *Follower { return &Follower{path: path, outbox: outbox} }
+
+// Close releases the file.
+func (f *Follower) Close() {
+	if f.file != nil {
+		f.file.Close()
+		f.file = nil
+	}
+}
+
+// Poll takes every whole line that is new; a half-written one waits for a later call.
+// Call it a few times a second. After an error, the next call goes on where this one stopped.
+func (f *Follower) Poll(ctx context.Context) error {
+	at, err := f.outbox.Position(ctx)
+	if err != nil {
+		return err
+	}
+	// Opening comes first, so that nothing written before a rotation can be missed.
+	current, info, err := openRegular(f.path, os.O_RDONLY)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("follow outgoing mail: %w", err)
+	}
+	if f.file != nil {
+		if old, err := f.file.Stat(); err != nil || current == nil || !os.SameFile(old, info) {
+			if at, err = f.read(ctx, at); err != nil && !errors.Is(err, errRewritten) {
+				current.Close()
+				return err
+			}
+		}
+	}
+	if current == nil {
+		// The position stays: an editor may be about to put the same text back.
+		return nil
+	}
+	f.Close()
+	f.file = current
+	for {
+		if _, err = f.read(ctx, at); !errors.Is(err, errRewritten) {
+			return err
+		}
+		at = Position{}
+		if err := f.outbox.Advance(ctx, Step{To: at}); err != nil {
+			return err
+		}
+	}
+}
+
+// read advances through the open file, and returns the last position that was stored.
+func (f *Follower) read(ctx context.Context, at Position) (Position, error) {
+	lines, err := newLineReader(f.file, at)
+	if err != nil {
+		return at, err
+	}
+	for ctx.Err() == nil {
+		number := lines.count + 1
+		line, err := lines.next()
+		if errors.Is(err, io.EOF) {
+			return at, nil
+		}
+		step := Step{To: lines.position()}
+		if err == nil {
+			step.Draft, err = parseDraft(line)
+		} else if !errors.Is(err, errLineTooLong) {
+			return at, err
+		}
+		if err != nil {
+			step.Problem = fmt.Errorf("%s:%d was not sent: %w, and append it as a new line", f.path, number, err)
+		}
+		if err := f.outbox.Advance(ctx, step); err != nil {
+			return at, err
+		}
+		at = step.To
+	}
+	return at, ctx.Err()
+}
+
+// parseDraft returns nil for a blank line. It ignores other fields, which scripts may have of their own.
+func parseDraft(line []byte) (*Draft, error) {
+	if len(line) == 0 {
+		return nil, nil
+	}
+	if !utf8.Valid(line) {
+		return nil, errors.New("it is not UTF-8; convert it")
+	}
+	var parsed struct {
+		Version int `json:"v"`
+		Draft
+	}
+	err := json.Unmarshal(line, &parsed)
+	switch {
+	case parsed.Version > formatVersion:
+		return nil, fmt.Errorf("it has format %d; upgrade wxflow", parsed.Version)
+	case err != nil || !bytes.HasPrefix(line, []byte("{")):
+		return nil, errors.New(`it is not like {"text": "hello", "no_reply": false}; write one such JSON object a line`)
+	case parsed.Text == "":
+		return nil, errors.New(`it has no "text"; add that field`)
+	case parsed.ReplyTo != "":
+		if err := peer.CheckID(parsed.ReplyTo); err != nil {
+			return nil, err
+		}
+	}
+	if err := peer.CheckText(parsed.Text); err != nil {
+		return nil, err
+	}
+	return &parsed.Draft, nil
+}
