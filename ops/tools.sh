@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Puts the named tools into .tools/bin, unless a good enough one is there or on PATH.
-# Usage: ops/tools.sh node|pi|pi-oldest|temporal|golangci-lint|workflowcheck|sqlcipher|postgres|ollama ...
+# Usage: ops/tools.sh node|pi|pi-oldest|temporal|golangci-lint|workflowcheck|sqlcipher|postgres|ollama|claude-code ...
 set -euo pipefail
 
 readonly pi_package=@earendil-works/pi-coding-agent
 readonly pi_newest=1.10.0 pi_oldest=1.4.0
 readonly golangci_version=2.12.2 workflowcheck_version=0.6.0
+readonly claude_code_version=2.1.358
 
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
 mkdir -p "$tools/bin"
@@ -55,6 +56,20 @@ need_pi() {
 	ln -sf "../$folder/node_modules/.bin/pi" "$tools/bin/$1"
 }
 
+# The package's install script only moves its program into place, so this links to it instead.
+need_claude_code() {
+	need_node
+	local folder="claude-code-$claude_code_version" program
+	program="$folder/node_modules/@anthropic-ai/claude-code-$(node -p 'process.platform + "-" + process.arch')/claude"
+	if [ ! -x "$tools/$program" ]; then
+		echo "Fetching Claude Code $claude_code_version from npm" >&2
+		npm install --prefix "$tools/$folder" --no-audit --no-fund --ignore-scripts --loglevel=error "@anthropic-ai/claude-code@$claude_code_version" >&2 &&
+			[ -x "$tools/$program" ] ||
+			fail "could not fetch Claude Code; check the network, or run: npm install -g @anthropic-ai/claude-code"
+	fi
+	ln -sf "../$program" "$tools/bin/claude"
+}
+
 need_golangci() {
 	[ -x "$tools/bin/golangci-lint" ] && return
 	if conda_program >/dev/null; then
@@ -70,6 +85,7 @@ for tool in "$@"; do
 	pi) need_pi pi $pi_newest ;;
 	pi-oldest) need_pi pi-oldest $pi_oldest ;;
 	temporal) has temporal || from_conda temporal temporalio-cli "install the Temporal CLI" temporal ;;
+	claude-code) need_claude_code ;;
 	golangci-lint) need_golangci ;;
 	workflowcheck) [ -x "$tools/bin/workflowcheck" ] ||
 		GOBIN="$tools/bin" go install "go.temporal.io/sdk/contrib/tools/workflowcheck@v$workflowcheck_version" ;;

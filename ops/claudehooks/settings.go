@@ -1,0 +1,219 @@
+package claudehooks
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// handler is one hook in Claude Code's settings. AsyncRewake lets exit 2 wake an idle session.
+type handler struct {
+	Type        string `json:"type"`
+	Command     string `json:"command"`
+	Async       bool   `json:"async,omitempty"`
+	AsyncRewake bool   `json:"asyncRewake,omitempty"`
+	Timeout     int    `json:"timeout"`
+}
+
+type eventHandler struct {
+	event   string
+	handler handler
+}
+
+var events = []string{"SessionStart", "Stop"}
+
+// rewriteSettings makes wanted our only handlers. It edits a syntax tree that keeps every
+// blank, so order, layout and the spelling of other values survive.
+func rewriteSettings(raw []byte, wanted []eventHandler) ([]byte, error) {
+	codec := encodingOf(raw)
+	text, err := codec.NewDecoder().Bytes(raw)
+	if back, _ := codec.NewEncoder().Bytes(text); err != nil || !bytes.Equal(back, raw) {
+		return nil, errors.New("the file's encoding is damaged; save it as UTF-8")
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		text = []byte("{}\n")
+	}
+	var syntax *json.SyntaxError
+	if err := json.Unmarshal(text, new(json.RawMessage)); errors.As(err, &syntax) {
+		line := 1 + bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n"))
+		return nil, fmt.Errorf("line %d is not valid JSON (%w); correct it and try again", line, err)
+	}
+	tree, err := hujson.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%w; correct it and try again", err)
+	}
+	root, ok := tree.Value.(*hujson.Object)
+	if !ok {
+		return nil, errors.New("the settings are not a JSON object; correct them and try again")
+	}
+
+	var missing []eventHandler
+	removed := false
+	for _, event := range events {
+		var keep *handler
+		i := slices.IndexFunc(wanted, func(w eventHandler) bool { return w.event == event })
+		if i >= 0 {
+			keep = &wanted[i].handler
+		}
+		kept, dropped := removeOurs(root, event, keep)
+		if removed = removed || dropped; keep != nil && !kept {
+			missing = append(missing, wanted[i])
+		}
+	}
+	if !removed && len(missing) == 0 {
+		return raw, nil
+	}
+	for _, w := range missing {
+		if err := layoutOf(text).add(root, w); err != nil {
+			return nil, err
+		}
+	}
+	return codec.NewEncoder().Bytes(tree.Pack())
+}
+
+func encodingOf(raw []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(raw, []byte("\xef\xbb\xbf")):
+		return unicode.UTF8BOM
+	case bytes.HasPrefix(raw, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(raw, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	}
+	return encoding.Nop
+}
+
+// member returns the last value with this name, which is the one that JavaScript keeps, or nil.
+func member(parent hujson.ValueTrimmed, name string) hujson.ValueTrimmed {
+	if object, ok := parent.(*hujson.Object); ok {
+		for _, m := range slices.Backward(object.Members) {
+			if m.Name.Value.(hujson.Literal).String() == name {
+				return m.Value.Value
+			}
+		}
+	}
+	return nil
+}
+
+// removeOurs drops our handlers for an event, but for one that equals keep, and with them
+// each container that they leave empty.
+func removeOurs(root *hujson.Object, event string, keep *handler) (kept, dropped bool) {
+	groups, ok := member(member(root, "hooks"), event).(*hujson.Array)
+	if !ok {
+		return false, false
+	}
+	emptied := removeElements(groups, func(group hujson.Value) bool {
+		handlers, ok := member(group.Value, "hooks").(*hujson.Array)
+		return ok && removeElements(handlers, func(value hujson.Value) bool {
+			command, ok := member(value.Value, "command").(hujson.Literal)
+			if !ok || !strings.HasSuffix(command.String(), marker) {
+				return false
+			}
+			var found handler
+			if keep != nil && !kept && json.Unmarshal(value.Pack(), &found) == nil && found == *keep {
+				kept = true
+				return false
+			}
+			dropped = true
+			return true
+		})
+	})
+	if hooks := member(root, "hooks").(*hujson.Object); emptied && removeMember(hooks, groups) {
+		removeMember(root, hooks)
+	}
+	return kept, dropped
+}
+
+// removeElements reports whether it took out the last element. Whichever is then the last
+// must have no blanks after it, since hujson reads those as a trailing comma.
+func removeElements(array *hujson.Array, drop func(hujson.Value) bool) (emptied bool) {
+	before := len(array.Elements)
+	array.Elements = slices.DeleteFunc(array.Elements, drop)
+	if left := len(array.Elements); left > 0 {
+		array.Elements[left-1].AfterExtra = nil
+		return false
+	}
+	return before > 0
+}
+
+func removeMember(object *hujson.Object, value hujson.ValueTrimmed) (emptied bool) {
+	object.Members = slices.DeleteFunc(object.Members, func(m hujson.ObjectMember) bool {
+		_, literal := m.Value.Value.(hujson.Literal)
+		return !literal && m.Value.Value == value
+	})
+	if left := len(object.Members); left > 0 {
+		object.Members[left-1].Value.AfterExtra = nil
+		return false
+	}
+	object.AfterExtra = nil
+	return true
+}
+
+// layout is the file's own way of breaking and indenting lines.
+type layout struct{ newline, indent string }
+
+var firstIndent = regexp.MustCompile(`\n([ \t]+)"`)
+
+func layoutOf(text []byte) layout {
+	l := layout{newline: "\n", indent: "  "}
+	if bytes.Contains(text, []byte("\r\n")) {
+		l.newline = "\r\n"
+	}
+	if match := firstIndent.FindSubmatch(text); match != nil {
+		l.indent = string(match[1])
+	}
+	return l
+}
+
+func (l layout) lineAt(depth int) hujson.Extra {
+	return hujson.Extra(l.newline + strings.Repeat(l.indent, depth))
+}
+
+// ensure returns the member with this name, which it first adds as empty if there is none.
+func (l layout) ensure(object *hujson.Object, depth int, name string, empty hujson.ValueTrimmed) hujson.ValueTrimmed {
+	if value := member(object, name); value != nil {
+		return value
+	}
+	if len(object.Members) == 0 {
+		object.AfterExtra = l.lineAt(depth - 1)
+	}
+	object.Members = append(object.Members, hujson.ObjectMember{
+		Name:  hujson.Value{BeforeExtra: l.lineAt(depth), Value: hujson.String(name)},
+		Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: empty},
+	})
+	return empty
+}
+
+// add gives the handler a group of its own, after the event's other groups.
+func (l layout) add(root *hujson.Object, w eventHandler) error {
+	hooks, ok := l.ensure(root, 1, "hooks", &hujson.Object{}).(*hujson.Object)
+	if !ok {
+		return errors.New(`"hooks" is not a JSON object; correct it and try again`)
+	}
+	groups, ok := l.ensure(hooks, 2, w.event, &hujson.Array{}).(*hujson.Array)
+	if !ok {
+		return fmt.Errorf(`%q under "hooks" is not a list; correct it and try again`, w.event)
+	}
+	text, err := json.MarshalIndent(map[string][]handler{"hooks": {w.handler}}, strings.Repeat(l.indent, 3), l.indent)
+	if err != nil {
+		return err
+	}
+	group, err := hujson.Parse(bytes.ReplaceAll(text, []byte("\n"), []byte(l.newline)))
+	if err != nil {
+		return err
+	}
+	if len(groups.Elements) == 0 {
+		groups.AfterExtra = l.lineAt(2)
+	}
+	group.BeforeExtra = l.lineAt(3)
+	groups.Elements = append(groups.Elements, group)
+	return nil
+}
