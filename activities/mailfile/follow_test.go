@@ -66,7 +66,7 @@ func follow(t *testing.T) (path string, outbox *memoryOutbox, poll func()) {
 
 func TestFileWrittenByteByByteInAnyEncoding(t *testing.T) {
 	// In UTF-16, 上 holds the byte of a line end.
-	const content = `{"text":"上}一","ts":1}` + " \r\n\r\nnonsense\n" + `{"text":"b","reply_to":"0131-154502_aaa","no_reply":true}`
+	const content = `{"text":"上}一","ts":1}` + " \r\n\r\nnonsense\r" + `{"text":"b","reply_to":"0131-154502_aaa","no_reply":true}`
 	for name, e := range map[string]encoding.Encoding{
 		"UTF-8": unicode.UTF8, "BOM": unicode.UTF8BOM,
 		"UTF-16LE": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": unicode.UTF16(unicode.BigEndian, unicode.UseBOM),

@@ -33,7 +33,8 @@ var (
 type lineReader struct {
 	file     io.ReaderAt
 	encoding encoding.Encoding
-	newline  []byte
+	// cr and lf are in the file's encoding. Either ends a line, since JSON strings hold neither.
+	cr, lf string
 
 	offset int64
 	count  int
@@ -56,11 +57,11 @@ func newLineReader(file io.ReaderAt, at Position) (*lineReader, error) {
 	}
 	switch string(mark[:]) {
 	case "\xff\xfe":
-		r.encoding, r.newline = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), []byte("\n\x00")
+		r.encoding, r.cr, r.lf = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "\r\x00", "\n\x00"
 	case "\xfe\xff":
-		r.encoding, r.newline = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), []byte("\x00\n")
+		r.encoding, r.cr, r.lf = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "\x00\r", "\x00\n"
 	default:
-		r.encoding, r.newline = encoding.Nop, []byte("\n")
+		r.encoding, r.cr, r.lf = encoding.Nop, "\r", "\n"
 	}
 	return r, nil
 }
@@ -108,16 +109,18 @@ func (r *lineReader) decode(line []byte) ([]byte, error) {
 
 // take consumes what was read ahead, up to and with the next line end.
 func (r *lineReader) take() (piece []byte, ended bool) {
-	end, unit := 0, len(r.newline)
+	end, unit := 0, len(r.lf)
 	for end < len(r.ahead) && !ended {
-		ended = r.ahead[end] == r.newline[0] && r.ahead[end+unit-1] == r.newline[unit-1]
+		if r.ahead[end] <= '\r' {
+			ended = string(r.ahead[end:end+unit]) == r.lf || string(r.ahead[end:end+unit]) == r.cr
+		}
 		end += unit
 	}
 	piece, r.ahead = r.ahead[:end], r.ahead[end:]
 	r.offset += int64(end)
 	r.behind = slices.Concat(r.behind, piece)
 	r.behind = r.behind[max(0, len(r.behind)-digestWindow):]
-	if ended {
+	if ended && !bytes.HasSuffix(r.behind, []byte(r.cr+r.lf)) {
 		r.count++
 	}
 	return piece, ended
@@ -134,7 +137,7 @@ func (r *lineReader) fill() error {
 	if !same {
 		return errRewritten
 	}
-	if r.ahead = fresh[:len(fresh)-len(fresh)%len(r.newline)]; len(r.ahead) == 0 {
+	if r.ahead = fresh[:len(fresh)-len(fresh)%len(r.lf)]; len(r.ahead) == 0 {
 		return io.EOF
 	}
 	return nil
