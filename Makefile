@@ -5,7 +5,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null | sed 's/^v/
 LDFLAGS := -s -w -X main.version=$(VERSION)
 PREFIX ?= $(HOME)/.local
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
-TAGS := realmodel,postgres,ollama,claudecode
+FAULTS ?= 1000
+SEED ?= 1
+FUZZTIME ?= 10s
+TAGS := realmodel,postgres,ollama,claudecode,record
 
 .DEFAULT_GOAL := help
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*/\1/p' $(MAKEFILE_LIST))
@@ -29,6 +32,37 @@ install: build ## Install to PREFIX/bin (default ~/.local)
 
 test: test-tools ## Run the tests, with real Temporal, Pi and SQLite
 	go test -count=1 -timeout 60m ./...
+
+test-model: test-tools ## Have a real model send a file; needs an API key in the environment
+	go test -count=1 -v -tags realmodel -run RealModel ./ops/e2e
+
+test-postgres: test-tools ## Run two installations on one Temporal on real PostgreSQL
+	@ops/tools.sh postgres
+	go test -count=1 -v -timeout 30m -tags postgres ./ops/e2e/cluster
+
+test-ollama: ## Test the drafting client against real Ollama, with a generated tiny model
+	@ops/tools.sh ollama
+	go test -count=1 -v -tags ollama ./activities/ollama
+
+test-claude-code: ## Have mail wake a real Claude Code session, against a scripted model
+	@ops/tools.sh claude-code
+	go test -count=1 -v -tags claudecode ./ops/claudehooks
+
+chaos: test-tools ## Run the chaos campaign; FAULTS=1000 SEED=1
+	CHAOS_FAULTS=$(FAULTS) CHAOS_SEED=$(SEED) go test -count=1 -v -p 1 -timeout 0 ./ops/chaos/...
+
+bench: test-tools ## Measure it against Pi driven directly; ONLY=name,name picks some
+	@ops/tools.sh postgres
+	go run ./ops/bench -only '$(ONLY)'
+
+fuzz: ## Run every fuzz target for FUZZTIME
+	ops/fuzz.sh $(FUZZTIME)
+
+histories: test-tools ## Record the replay histories that do not exist yet
+	go test -count=1 -timeout 30m -tags record ./replaytests/...
+
+dist: ## Build release archives in dist/; TARGETS=linux/amd64 picks one
+	ops/dist.sh '$(VERSION)' '$(LDFLAGS)' $(TARGETS)
 
 lint: ## Run go vet, golangci-lint, workflowcheck and the macOS cross-compile
 	@ops/tools.sh golangci-lint workflowcheck

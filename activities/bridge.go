@@ -25,6 +25,8 @@ type Bridge struct {
 	Typist *Typist
 	// Roster returns the config in force.
 	Roster func() *Roster
+	// Tools names the optional tools that a project's agent is started with.
+	Tools func(Project) []string
 	// Wake has a project look at a new message. It does not wait.
 	Wake func(project, message string)
 	// OnEnded, if set, learns of each turn's end once.

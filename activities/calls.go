@@ -11,19 +11,9 @@ import (
 
 // Call is the agent's use of one of our tools.
 type Call struct {
-	ID   string `json:"id"`
-	Tool string `json:"tool"`
-	// Text is a progress update or a caption.
-	Text Text   `json:"text,omitzero"`
-	Path Text   `json:"path,omitzero"`
-	User string `json:"user,omitempty"`
-}
-
-type callArgs struct {
-	Update  string `json:"update"`
-	Caption string `json:"caption"`
-	Path    string `json:"path"`
-	UserID  string `json:"userId"`
+	ID   string          `json:"id"`
+	Tool string          `json:"tool"`
+	Args map[string]Text `json:"args"`
 }
 
 // Copying is a file that the agent wants sent in the post with this key.

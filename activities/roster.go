@@ -56,8 +56,6 @@ type Project struct {
 	WhenBusy       WhenBusy
 	// Members own the accounts that are bound to it, and Guests those that may switch to it.
 	Members, Guests []string
-	// Tools are the agent's optional tools.
-	Tools []string
 }
 
 // Admits says whether a user may be in the project.

@@ -113,7 +113,7 @@ func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 			info, err = b.Agents.Restart(ctx, project.ID)
 			return err
 		}
-		info, err = b.Agents.Start(ctx, project.ID, agent.Launch{Cwd: project.Cwd, Trust: project.Trust, Session: o.Session, Tools: project.Tools})
+		info, err = b.Agents.Start(ctx, project.ID, agent.Launch{Cwd: project.Cwd, Trust: project.Trust, Session: o.Session, Tools: b.Tools(project)})
 		return err
 	}, func(tx *ledger.Tx) { tx.Activate(o.Project, info.Session) })
 	if info.Instance != before.Instance {

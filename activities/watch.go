@@ -83,10 +83,12 @@ func note(tx *ledger.Tx, turn string, event agent.Event) Happening {
 		keep(tx, turn, questionName(*event.Question), questionText(*event.Question))
 		happening.Question = viewQuestion(turn, *event.Question)
 	case event.Call != nil:
-		var args callArgs
+		var args map[string]string
 		_ = json.Unmarshal(event.Call.Args, &args) // the agent package has checked them
-		happening.Call = &Call{ID: event.Call.ID, Tool: event.Call.Tool, User: clip(args.UserID), Text: keep(tx, turn, name, args.Update+args.Caption)}
-		happening.Call.Path = keep(tx, turn, name+"/path", args.Path)
+		happening.Call = &Call{ID: event.Call.ID, Tool: event.Call.Tool, Args: map[string]Text{}}
+		for arg, value := range args {
+			happening.Call.Args[arg] = keep(tx, turn, name+"/"+arg, value)
+		}
 	case event.Ending != nil:
 		happening.Ending = &Ending{Outcome: event.Ending.Outcome, Detail: clip(event.Ending.Detail), Truncated: event.Ending.Truncated}
 		if event.Ending.Outcome == agent.Success {

@@ -2,6 +2,7 @@ package workers
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -108,19 +109,22 @@ func (w *process) problem(project activities.Project) string {
 }
 
 func (w *process) newOutbox() *outbox.Outbox {
+	channels := map[string]outbox.Channel{"wechat": outbox.WeChat{
+		Ledger: w.ledger,
+		Rules: func() outbox.WeChatRules {
+			s := w.loaded.Load().settings
+			return outbox.WeChatRules{Chars: s.BubbleChars, Bytes: s.BubbleBytes, Allowance: s.SendAllowance, ReplyWindow: s.ReplyWindow, Gap: s.SendGap}
+		},
+		Account: func(user string) (string, *wechat.Client) {
+			account := w.roster().Accounts[user]
+			return account.Bot, account.Client
+		},
+	}}
+	for _, f := range w.features {
+		maps.Copy(channels, f.channels)
+	}
 	return outbox.New(outbox.Options{
-		Ledger: w.ledger, Dir: filepath.Join(w.Folders.Data, "outbox"), Log: w.Log,
-		Channels: map[string]outbox.Channel{"wechat": outbox.WeChat{
-			Ledger: w.ledger,
-			Rules: func() outbox.WeChatRules {
-				s := w.loaded.Load().settings
-				return outbox.WeChatRules{Chars: s.BubbleChars, Bytes: s.BubbleBytes, Allowance: s.SendAllowance, ReplyWindow: s.ReplyWindow, Gap: s.SendGap}
-			},
-			Account: func(user string) (string, *wechat.Client) {
-				account := w.roster().Accounts[user]
-				return account.Bot, account.Client
-			},
-		}},
+		Ledger: w.ledger, Dir: filepath.Join(w.Folders.Data, "outbox"), Channels: channels, Screen: w.screen, OnVerdict: w.sent, Log: w.Log,
 		Phrases: func() outbox.Phrases {
 			language := say.Language(w.roster().Settings.Language)
 			return outbox.Phrases{

@@ -39,7 +39,7 @@ func (w *process) apply(request control.ReloadRequest) (reloaded control.Reloade
 	}
 	zerolog.SetGlobalLevel(now.settings.LogLevel)
 	w.stopReceivers(now)
-	defer func() { w.startReceivers(cmp.Or(w.loaded.Load(), now)) }()
+	defer func() { w.startReceivers(w.loaded.Load()) }()
 
 	var events []ledger.Message
 	if err := w.ledger.Write(func(tx *ledger.Tx) {
@@ -66,7 +66,12 @@ func (w *process) apply(request control.ReloadRequest) (reloaded control.Reloade
 			reloaded.Problems[project.Name] = problem
 		}
 	}
-	return reloaded, halts, nil
+	for _, f := range w.features {
+		if f.load != nil {
+			err = errors.Join(err, f.load())
+		}
+	}
+	return reloaded, halts, err
 }
 
 func seed(tx *ledger.Tx, now *loaded) {

@@ -50,6 +50,11 @@ func (w *process) status(ctx context.Context) control.Status {
 	if err != nil {
 		status.Projects, status.Warnings = []control.ProjectStatus{}, append(status.Warnings, err.Error())
 	}
+	for _, f := range w.features {
+		if f.report != nil {
+			f.report(ctx, &status)
+		}
+	}
 	if now.roster.Paused {
 		status.Warnings = append(status.Warnings, "the worker has wound down and takes no work; stop it, or run `wxflow reload`")
 	}

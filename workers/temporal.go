@@ -24,6 +24,7 @@ import (
 
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/signing"
+	"github.com/wxflow/wxflow/workflows"
 )
 
 // The ports that Temporal's own tools expect.
@@ -83,7 +84,7 @@ func connect(ctx context.Context, options Options, settings config.Settings) (*c
 	if err != nil {
 		return nil, fmt.Errorf("Temporal's settings cannot be read: %w; correct the TEMPORAL_ variables or the profile", err)
 	}
-	c := &connection{guard: signing.NewGuard(key, options.Log), namespace: cmp.Or(options.Temporal.Namespace, given.Namespace, client.DefaultNamespace)}
+	c := &connection{guard: signing.NewGuard(key, options.Log, workflows.UnsignedWorkflows()...), namespace: cmp.Or(options.Temporal.Namespace, given.Namespace, client.DefaultNamespace)}
 
 	if options.Temporal.Port == nil {
 		if given.HostPort = cmp.Or(options.Temporal.Address, given.HostPort); given.HostPort != "" {

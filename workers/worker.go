@@ -46,6 +46,7 @@ type process struct {
 	installation ledger.Installation
 	scope        workflows.Scope
 	bridge       *activities.Bridge
+	features     []feature
 
 	loaded atomic.Pointer[loaded]
 	// reloading guards receivers, and orders changes of loaded.
@@ -88,6 +89,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	var stop context.CancelFunc
 	w.life, stop = context.WithCancel(context.Background())
 	defer stop()
+	w.addFeatures()
 	if err := w.openBridge(); err != nil {
 		return err
 	}
@@ -115,7 +117,7 @@ func (w *process) meetServer() error {
 func (w *process) openBridge() (err error) {
 	w.bridge = &activities.Bridge{
 		Ledger: w.ledger, Outbox: w.newOutbox(), Typist: new(activities.Typist), Roster: w.roster, Wake: w.wakeSoon,
-		OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
+		Tools: w.tools, OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
 	}
 	w.bridge.Agents, err = agent.Open(agent.Options{
 		Dir: filepath.Join(w.Folders.State, "agents"), Program: w.started.Pi, OrphanAfter: w.started.OrphanTimeout,
@@ -145,6 +147,11 @@ func (w *process) serve(ctx context.Context, stopIntake func()) error {
 	})
 	workflows.Register(tasks)
 	tasks.RegisterActivity(w.bridge)
+	for _, f := range w.features {
+		if f.register != nil {
+			f.register(tasks)
+		}
+	}
 	if err := tasks.Start(); err != nil {
 		return fmt.Errorf("start polling Temporal: %w", err)
 	}
@@ -157,6 +164,11 @@ func (w *process) serve(ctx context.Context, stopIntake func()) error {
 	}
 	defer commands.Close()
 	w.background.Go(newSteward(w).run)
+	for _, f := range w.features {
+		if f.run != nil {
+			w.background.Go(func() { f.run(w.life) })
+		}
+	}
 	w.Ready(w.status(ctx))
 
 	select {
@@ -182,13 +194,13 @@ func (w *process) listen() (*control.Server, error) {
 	control.Prompt.Handle(server, w.prompt)
 	control.Abort.Handle(server, w.abort)
 	control.Broadcast.Handle(server, w.broadcast)
+	for _, f := range w.features {
+		if f.commands != nil {
+			f.commands(server)
+		}
+	}
 	server.Serve()
 	return server, nil
-}
-
-func (w *process) turnEnded(turn ledger.Turn) {
-	w.Log.Info().Str("project", w.roster().Projects[turn.Project].Name).Str("turn", turn.ID).Str("outcome", string(turn.Outcome)).
-		Stringer("took", turn.EndedAt.Sub(turn.StartedAt)).Msg("turn ended")
 }
 
 // sleep says whether it slept to the end.

@@ -6,7 +6,10 @@ package workflows
 
 import (
 	"fmt"
+	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/worker"
@@ -74,14 +77,20 @@ func (s Scope) Delivery(to ledger.Recipient) string {
 	return fmt.Sprintf("%s-delivery-%s-%s", s, to.Channel, to.Address)
 }
 
-// Register is shared by the worker and the replay tests.
-func Register(registry worker.WorkflowRegistry) {
-	registry.RegisterWorkflow(Project)
-	registry.RegisterWorkflow(Turn)
-	registry.RegisterWorkflow(Delivery)
+func all() []any {
+	return slices.Concat([]any{Project, Turn, Delivery}, scheduleWorkflows(), autoreplyWorkflows(), peerWorkflows())
 }
 
-// Knows says whether a workflow type is one of those that Register registers.
+// Register is shared by the worker and the replay tests.
+func Register(registry worker.WorkflowRegistry) {
+	for _, workflow := range all() {
+		registry.RegisterWorkflow(workflow)
+	}
+}
+
+// Knows says whether a workflow type is one of ours. Temporal names each for its function.
 func Knows(workflowType string) bool {
-	return slices.Contains([]string{"Project", "Turn", "Delivery"}, workflowType)
+	return slices.ContainsFunc(all(), func(workflow any) bool {
+		return strings.HasSuffix(runtime.FuncForPC(reflect.ValueOf(workflow).Pointer()).Name(), "."+workflowType)
+	})
 }

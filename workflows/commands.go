@@ -17,11 +17,13 @@ type command struct {
 	help      say.Phrase
 	whileBusy bool
 	maxArgs   int
-	run       func(p *project, ctx workflow.Context, m activities.Incoming, args []string) error
+	// unlisted commands belong to a part that says itself when to use them.
+	unlisted bool
+	run      func(p *project, ctx workflow.Context, m activities.Incoming, args []string) error
 }
 
 func commands() []command {
-	return []command{
+	return slices.Concat([]command{
 		{name: "help", help: say.HelpHelp, whileBusy: true, maxArgs: 1, run: (*project).help},
 		{name: "status", help: say.HelpStatus, whileBusy: true, run: (*project).status},
 		// Whatever follows the word, the user wants the turn to stop.
@@ -39,7 +41,7 @@ func commands() []command {
 		{name: "p:", help: say.HelpVerbatim, whileBusy: true, run: func(p *project, ctx workflow.Context, m activities.Incoming, _ []string) error {
 			return p.reply(ctx, m, p.say(say.Usage, p.say(say.HelpVerbatim)))
 		}},
-	}
+	}, scheduleCommands(), autoreplyCommands())
 }
 
 const anyNumber = 1 << 16
@@ -84,7 +86,9 @@ func (p *project) help(ctx workflow.Context, m activities.Incoming, args []strin
 	}
 	lines := []string{p.say(say.HelpHeading)}
 	for _, c := range commands() {
-		lines = append(lines, p.say(c.help))
+		if !c.unlisted {
+			lines = append(lines, p.say(c.help))
+		}
 	}
 	return p.reply(ctx, m, strings.Join(lines, "\n"))
 }

@@ -103,9 +103,9 @@ func (t *turn) finishing(end ending) activities.Finishing {
 	return f
 }
 
-// answerAudience includes an origin who has since left for another project. A caller reads the answer from the turn's record.
+// answerAudience includes an origin who has since left for another project. A caller or a peer gets the answer from the turn's record.
 func (t *turn) answerAudience() activities.Audience {
-	if t.Turn.Origin.Source == ledger.FromCLI {
+	if t.Turn.Origin.Source == ledger.FromCLI || t.Turn.Origin.Source == ledger.FromPeer {
 		return activities.Audience{These: t.Turn.Job.Request.ToUsers}
 	}
 	return activities.Audience{Users: true, These: t.origin().These}

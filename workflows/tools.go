@@ -18,19 +18,26 @@ type toolResult struct {
 }
 
 func (t *turn) serve(ctx workflow.Context, call activities.Call) (err error) {
-	post := activities.Post{Key: t.ID + "/call/" + call.ID, Text: []activities.Text{call.Text}}
 	result := toolResult{text: "wxflow has no tool " + call.Tool, failed: true}
 	switch call.Tool {
 	case "weixin_send_progress":
-		result, err = t.sendProgress(ctx, post)
+		result, err = t.sendProgress(ctx, t.postOf(call, "update"))
 	case "weixin_send_file":
-		result, err = t.sendFile(ctx, post, call)
+		result, err = t.sendFile(ctx, t.postOf(call, "caption"), call)
+	case "schedule_prompt":
+		result, err = t.schedulePrompt(ctx, call)
+	case "peer_send":
+		result, err = t.sendToPeer(ctx, call)
 	}
 	if err != nil {
 		return err
 	}
 	_, err = local(ctx, do.Return, activities.Returning{Project: t.Project.ID, Call: call.ID, Result: result.text, Failed: result.failed})
 	return err
+}
+
+func (t *turn) postOf(call activities.Call, textArg string) activities.Post {
+	return activities.Post{Key: t.ID + "/call/" + call.ID, Text: []activities.Text{call.Args[textArg]}}
 }
 
 func (t *turn) sendProgress(ctx workflow.Context, post activities.Post) (toolResult, error) {
@@ -48,9 +55,10 @@ func (t *turn) sendProgress(ctx workflow.Context, post activities.Post) (toolRes
 
 func (t *turn) sendFile(ctx workflow.Context, post activities.Post, call activities.Call) (toolResult, error) {
 	post.Kind, post.To = ledger.KindFile, pick(t.Turn.Origin.Source == ledger.FromWeChat, t.origin(), allUsers)
-	copying := activities.Copying{Project: t.Project.ID, Key: post.Key, Path: call.Path}
-	if call.User != "" && call.User != t.Turn.Origin.User {
-		copying.User, post.To = call.User, activities.Audience{These: []string{call.User}}
+	copying := activities.Copying{Project: t.Project.ID, Key: post.Key, Path: call.Args["path"]}
+	// An id that is too long to be inline is nobody's, and is refused under its name.
+	if user := call.Args["userId"].Inline + call.Args["userId"].Name; user != "" && user != t.Turn.Origin.User {
+		copying.User, post.To = user, activities.Audience{These: []string{user}}
 	}
 	copied, err := run(ctx, do.CopyFile, copying)
 	if err != nil || copied.Refusal != "" {

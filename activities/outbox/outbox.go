@@ -29,6 +29,8 @@ type Options struct {
 	// Channels are keyed by Recipient.Channel.
 	Channels map[string]Channel
 	Phrases  func() Phrases
+	// Screen, if set, may forbid a text on a channel. Its error says why, and is shown to people.
+	Screen func(channel, text string) error
 	// OnVerdict, if set, learns of each request's end and of how long its first bubble had waited by then.
 	OnVerdict func(channel string, state ledger.SendState, took time.Duration)
 	Log       zerolog.Logger

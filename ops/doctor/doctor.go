@@ -43,7 +43,7 @@ type Installation struct {
 }
 
 // probes run in this order. A channel adds its own here.
-var probes = []func(context.Context, Installation) []Check{agents, worker, temporal, logins, projects, fileModes, serviceEnvironment}
+var probes = []func(context.Context, Installation) []Check{agents, worker, temporal, logins, projects, autoreply, peers, fileModes, serviceEnvironment}
 
 // Examine applies the env file, as the worker does, and runs every probe. Files that cannot be read end it early.
 func Examine(ctx context.Context, folders config.Folders, scope Scope) []Check {

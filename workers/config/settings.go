@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -8,7 +9,7 @@ import (
 
 const day = 24 * time.Hour
 
-// Settings are the tunables of an installation. A new one is a field here, a row in table and a row in docs/settings.md.
+// Settings are the tunables of an installation. A new one is a field here, a row in table and a row in the docs.
 type Settings struct {
 	Language            string
 	Pi                  string
@@ -31,6 +32,9 @@ type Settings struct {
 	OrphanTimeout       time.Duration
 	MetricsAddress      string
 	LogLevel            zerolog.Level
+
+	Autoreply AutoreplySettings
+	Peer      PeerSettings
 }
 
 // setting is one key of config.toml, bound to the field that it fills.
@@ -42,7 +46,7 @@ type setting struct {
 }
 
 func (s *Settings) table() []setting {
-	return []setting{
+	return slices.Concat([]setting{
 		{"language", "zh", oneOf(&s.Language, "zh", "en"), "Language of what wxflow itself writes in WeChat: zh or en."},
 		{"pi", "pi", program(&s.Pi), "The Pi program: a name on PATH, or a path."},
 		{"turn_timeout", "0s", duration(&s.TurnTimeout, 0), "A turn that takes longer is aborted. 0 means no limit."},
@@ -64,7 +68,7 @@ func (s *Settings) table() []setting {
 		{"ilink_channel_version", "", clientVersion(&s.ILinkChannelVersion), "The client version to report, such as 2.4.9, if WeChat refuses the built-in one."},
 		{"metrics_address", "", listenAddress(&s.MetricsAddress), "HOST:PORT for Prometheus metrics and the health check. Empty means off."},
 		{"log_level", "info", logLevel(&s.LogLevel), "trace, debug, info, warn or error."},
-	}
+	}, s.Autoreply.table(), s.Peer.table())
 }
 
 // millisecondVariables are pi-wx's variables, by the key that each sets.

@@ -103,16 +103,22 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 
 func TestEverySettingHasARowAndIsDocumented(t *testing.T) {
 	rows := new(Settings).table()
-	assert.Len(t, rows, reflect.TypeFor[Settings]().NumField())
-	docs, err := os.ReadFile(filepath.Join("..", "..", "docs", "settings.md"))
+	assert.Len(t, rows, reflect.TypeFor[Settings]().NumField()-2+reflect.TypeFor[AutoreplySettings]().NumField()+reflect.TypeFor[PeerSettings]().NumField())
+	pages, err := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
 	require.NoError(t, err)
+	var docs []byte
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		require.NoError(t, err)
+		docs = append(docs, text...)
+	}
 	for _, row := range rows {
 		fallback := "empty"
 		if row.fallback != "" {
 			fallback = "`" + row.fallback + "`"
 		}
 		line := fmt.Sprintf("| `%s` | %s | %s |\n", row.key, fallback, row.about)
-		assert.True(t, bytes.Contains(docs, []byte(line)), "docs/settings.md needs the row:\n%s", line)
+		assert.True(t, bytes.Contains(docs, []byte(line)), "the docs need the row:\n%s", line)
 	}
 }
 

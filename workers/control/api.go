@@ -67,7 +67,9 @@ type Status struct {
 	// Sends counts the ledger's outgoing messages that need attention, by state.
 	Sends    map[string]int `json:"sends"`
 	Warnings []string       `json:"warnings"`
-	Channels
+	// A channel that is not set up has no status.
+	Autoreply *AutoreplyStatus `json:"autoreply,omitempty"`
+	Peers     *PeersStatus     `json:"peers,omitempty"`
 }
 
 // WorkerStatus describes the process.

@@ -25,6 +25,7 @@ It plays a turn, an abort and a crash, and then lets you type.`,
 		},
 	}
 	cmd.PersistentFlags().StringVar(&language, "language", "en", "the `LANGUAGE` of the chat: zh or en")
+	cmd.AddCommand(append(autoreplyDemos(a, &language), peerDemos(a, &language)...)...)
 	return cmd
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -74,7 +75,7 @@ func rootCommand(a *app) *cobra.Command {
 	root.AddCommand(setupCommand(a), loginCommand(a), logoutCommand(a), accountsCommand(a), projectCommand(a), importCommand(a))
 	root.AddCommand(doctorCommand(a), reloadCommand(a), versionCommand(a), completionCommand(a))
 	root.AddCommand(serviceCommands(a)...)
-	root.AddCommand(conversationCommands(a)...)
+	root.AddCommand(slices.Concat(conversationCommands(a), scheduleCommands(a), backupCommands(a), autoreplyCommands(a), peerCommands(a))...)
 	explainMistakes(root)
 	return root
 }

@@ -110,6 +110,8 @@ func (a *app) printStatus(status control.Status) error {
 		}
 		fmt.Fprintf(table, "Project\t%s: %s%s\n", project.Name, project.State, aside(detail))
 	}
+	printAutoreplyStatus(table, status.Autoreply)
+	printPeersStatus(table, status.Peers)
 	sends := status.Sends
 	fmt.Fprintf(table, "Sends\t%d queued, %d held, %d unknown\n", sends[string(ledger.Queued)], sends[string(ledger.Held)], sends[string(ledger.Unknown)])
 	defer a.warn(status.Warnings...)

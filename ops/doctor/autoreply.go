@@ -1,0 +1,5 @@
+package doctor
+
+import "context"
+
+func autoreply(context.Context, Installation) []Check { return nil }

@@ -1,0 +1,131 @@
+// Package stagetest puts a stage in a test, with helpers that fail the test instead of returning errors.
+package stagetest
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// patience turns a wait that would never end into a failure. It is no measure of speed.
+const patience = 2 * time.Minute
+
+// Scene is a stage that ends with its test.
+type Scene struct {
+	*stage.Stage
+	T *testing.T
+}
+
+// New starts no worker. Bubbles are not paced.
+func New(t *testing.T) *Scene {
+	t.Helper()
+	binary, err := stage.Build()
+	require.NoError(t, err)
+	st, err := stage.New(binary, t.TempDir())
+	require.NoError(t, err)
+	st.Set("send_gap", "0s")
+	t.Cleanup(func() {
+		assert.NoError(t, st.Close())
+		assert.Empty(t, st.WeChat.Violations())
+		if log, _ := os.ReadFile(st.LogFile()); t.Failed() {
+			t.Logf("the worker's log ends:\n%s", log[max(0, len(log)-6000):])
+		}
+	})
+	return &Scene{Stage: st, T: t}
+}
+
+// In is the same scene for a subtest, since a worker and an agent are costly to start.
+func (s *Scene) In(t *testing.T) *Scene { return &Scene{Stage: s.Stage, T: t} }
+
+// Context is for one wait.
+func (s *Scene) Context() context.Context {
+	ctx, cancel := context.WithTimeout(s.T.Context(), patience)
+	s.T.Cleanup(cancel)
+	return ctx
+}
+
+// Project adds a project with one account and the Dialogs extension, and returns that account's phone.
+func (s *Scene) Project(name, account string, others ...string) *simulator.Phone {
+	s.T.Helper()
+	require.NoError(s.T, s.AddProject(name, append([]string{account}, others...)...))
+	require.NoError(s.T, s.AddExtension(name, "dialogs.js", stage.Dialogs))
+	return s.WeChat.Phone(account)
+}
+
+// Start starts a worker, as StartWorker does.
+func (s *Scene) Start(args ...string) *stage.Worker {
+	s.T.Helper()
+	worker, err := s.StartWorker(s.Context(), args...)
+	require.NoError(s.T, err)
+	return worker
+}
+
+// Hear is the text of the phone's next bubble.
+func (s *Scene) Hear(phone *simulator.Phone) string {
+	s.T.Helper()
+	bubble, err := phone.Next(s.Context())
+	require.NoError(s.T, err, "no bubble came")
+	return bubble.Text
+}
+
+// Chat says something, and hears the next bubble.
+func (s *Scene) Chat(phone *simulator.Phone, text string) string {
+	s.T.Helper()
+	phone.Say(text)
+	return s.Hear(phone)
+}
+
+// Prompted waits until the model has been given a prompt that holds the text.
+func (s *Scene) Prompted(text string) scriptedmodel.Request {
+	s.T.Helper()
+	request, err := s.Model.Wait(s.Context(), func(r scriptedmodel.Request) bool { return strings.Contains(r.Prompt, text) })
+	require.NoError(s.T, err, "the model never got %q", text)
+	return request
+}
+
+// OK runs a command that must succeed, and returns its output.
+func (s *Scene) OK(args ...string) string {
+	s.T.Helper()
+	result := s.Run(s.Context(), args...)
+	require.Zero(s.T, result.Code, "wxflow %q: %s", args, result.Stdout+result.Stderr)
+	return result.Stdout
+}
+
+// Fails runs a command that must exit 1.
+func (s *Scene) Fails(args ...string) stage.Result {
+	s.T.Helper()
+	result := s.Run(s.Context(), args...)
+	require.Equal(s.T, 1, result.Code, "wxflow %q: %s", args, result.Stdout+result.Stderr)
+	return result
+}
+
+// Until asks for the worker's status until it is as wanted, since status has no event to wait on.
+func (s *Scene) Until(wanted func(control.Status) bool) control.Status {
+	s.T.Helper()
+	ctx, ask := s.Context(), time.Tick(20*time.Millisecond)
+	for ; ; <-ask {
+		status, err := s.Status(ctx)
+		if err == nil && wanted(status) {
+			return status
+		}
+		require.NoError(s.T, ctx.Err(), "the status never was as wanted: %+v", status)
+	}
+}
+
+// Decode reads a command's JSON.
+func Decode[T any](t *testing.T, output string) (value T) {
+	t.Helper()
+	require.NoError(t, json.Unmarshal([]byte(output), &value), output)
+	return value
+}

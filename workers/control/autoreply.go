@@ -1,0 +1,4 @@
+package control
+
+// AutoreplyStatus describes desktop auto-reply.
+type AutoreplyStatus struct{}

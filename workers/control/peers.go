@@ -1,0 +1,4 @@
+package control
+
+// PeersStatus describes the links to other agents.
+type PeersStatus struct{}

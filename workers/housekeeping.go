@@ -1,0 +1,3 @@
+package workers
+
+func (w *process) housekeeping() feature { return feature{} }

@@ -1,0 +1,87 @@
+package workers
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+type workflowState int
+
+const (
+	missing workflowState = iota
+	running
+	closed
+)
+
+// inspect also ends a stranger's workflow that has taken one of our ids, which would otherwise swallow our signals.
+func (w *process) inspect(id string) (workflowState, error) {
+	ctx, cancel := context.WithTimeout(w.life, callPatience)
+	defer cancel()
+	described, err := w.temporal.client.DescribeWorkflowExecution(ctx, id, "")
+	if _, notFound := errors.AsType[*serviceerror.NotFound](err); notFound {
+		return missing, nil
+	} else if err != nil {
+		return missing, err
+	}
+	info := described.GetWorkflowExecutionInfo()
+	ours := described.GetExecutionConfig().GetTaskQueue().GetName() == string(w.scope) && workflows.Knows(info.GetType().GetName())
+	switch isRunning := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING; {
+	case ours && isRunning:
+		return running, nil
+	case ours:
+		return closed, nil
+	case isRunning:
+		w.Log.Warn().Str("workflow", id).Msg("terminating a stranger's workflow that has one of our ids")
+		return missing, w.temporal.client.TerminateWorkflow(ctx, id, info.GetExecution().GetRunId(), "this id belongs to wxflow")
+	}
+	return missing, nil
+}
+
+func (w *process) evict(id string) error {
+	_, err := w.inspect(id)
+	return err
+}
+
+// failOrphanedActivities spares a surviving turn the wait for a heartbeat timeout. It must run before this worker
+// takes any task, since until then whatever is marked as started was started by a worker that is gone.
+func (w *process) failOrphanedActivities(ctx context.Context) {
+	var ids []string
+	_ = w.ledger.Read(func(tx *ledger.Tx) { // the timeouts cover every failure here
+		for _, turn := range tx.AllUnfinished() {
+			if turn.Running() {
+				ids = append(ids, w.scope.Turn(tx.Project(turn.Project), turn.ID))
+			}
+		}
+		for _, project := range tx.Projects() {
+			if project.Active != "" || len(tx.Pending(project.ID, false, 1)) > 0 {
+				ids = append(ids, w.scope.Project(project))
+			}
+		}
+		for _, to := range tx.Unsent() {
+			ids = append(ids, w.scope.Delivery(to))
+		}
+		for _, f := range w.features {
+			if f.inFlight != nil {
+				ids = append(ids, f.inFlight(tx)...)
+			}
+		}
+	})
+	ctx, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	for _, id := range ids {
+		described, _ := w.temporal.client.DescribeWorkflowExecution(ctx, id, "")
+		for _, pending := range described.GetPendingActivities() {
+			if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {
+				_ = w.temporal.client.CompleteActivityByID(ctx, w.temporal.namespace, id, "", pending.GetActivityId(), nil,
+					temporal.NewApplicationError("its worker has stopped", "WorkerStopped"))
+			}
+		}
+	}
+}

@@ -1,0 +1,3 @@
+package workers
+
+func (w *process) metrics() feature { return feature{} }

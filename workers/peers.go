@@ -1,0 +1,3 @@
+package workers
+
+func (w *process) peers() feature { return feature{} }

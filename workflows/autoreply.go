@@ -1,0 +1,4 @@
+package workflows
+
+func autoreplyWorkflows() []any    { return nil }
+func autoreplyCommands() []command { return nil }
