@@ -1,0 +1,84 @@
+package main
+
+import (
+	"database/sql"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+const mebibyte = 1 << 20
+
+// resident is the worker's memory in MiB, the program's own pages included.
+func (r *rig) resident() float64 {
+	fields := strings.Fields(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/statm", r.Worker().PID())))))
+	return must(strconv.ParseFloat(fields[1], 64)) * float64(os.Getpagesize()) / mebibyte
+}
+
+func (r *rig) cpu() time.Duration {
+	_, stat, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", r.Worker().PID())))), ") ")
+	fields := strings.Fields(stat)
+	return time.Duration(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
+}
+
+// askTemporal reads one number from the embedded server's own file.
+func (r *rig) askTemporal(query string) (number int) {
+	db := must(sql.Open("sqlite", "file:"+filepath.Join(r.Folders.Data, "temporal.db")+"?mode=ro"))
+	defer db.Close()
+	check(db.QueryRowContext(r.ctx, query).Scan(&number))
+	return number
+}
+
+// diskUse leaves out write-ahead logs, which are reused.
+func diskUse(dir string) (bytes int64) {
+	check(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if info, err := os.Lstat(path); err == nil && entry.Type().IsRegular() && !strings.HasSuffix(path, "-wal") {
+			bytes += info.Size()
+		}
+		return nil
+	}))
+	return bytes
+}
+
+func atRest(r *rig) {
+	const batches, watched = "SELECT count(*) FROM history_node", 40 * time.Second
+	phone := r.projects("p", 1)[0]
+	r.start()
+	for range 10 {
+		r.turn(phone)
+	}
+	time.Sleep(10 * time.Second)
+	cpu, written := r.cpu(), r.askTemporal(batches)
+	time.Sleep(watched)
+	cpu, written = r.cpu()-cpu, r.askTemporal(batches)-written
+	atMost("At rest: resident memory", "", "", r.resident(), 200, " MiB")
+	atMost("At rest: share of a core", ms(cpu), watched.String(), 100*cpu.Seconds()/watched.Seconds(), 1, "%")
+	row("At rest: history written", "", "", fmt.Sprint(written, " batches"), "none", written == 0)
+}
+
+// idleProjects gives each project a running workflow, as after use.
+func idleProjects(r *rig) {
+	r.start()
+	var base float64
+	have := 0
+	for _, count := range []int{1, 11, 101} {
+		phones := r.projects(fmt.Sprint("p", count, "-"), count-have)
+		must(control.Reload.Do(r.ctx, r.Folders, control.ReloadRequest{}))
+		for i := range max(len(phones), 100) { // the same work each time, so that only the number of projects differs
+			r.chat(phones[i%len(phones)], "/status", "State: idle")
+		}
+		time.Sleep(10 * time.Second)
+		if have = count; count == 1 {
+			base = r.resident()
+			continue
+		}
+		now := r.resident()
+		atMost(fmt.Sprintf("%d more idle projects: memory for each", count-1), fmt.Sprintf("%.0f MiB", now), fmt.Sprintf("%.0f MiB", base), (now-base)/float64(count-1), 1, " MiB")
+	}
+}

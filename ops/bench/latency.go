@@ -1,0 +1,125 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+const warmTurns = 60
+
+func warmTurn(r *rig) {
+	phone := r.projects("p", 1)[0]
+	r.start()
+	r.Model.SetDelay(modelDelay)
+	var asked atomic.Pointer[time.Time]
+	r.Model.OnRequest(func(scriptedmodel.Request) { asked.Store(new(time.Now())) })
+	book := must(ledger.Visit(r.Folders.Data))
+	defer book.Close()
+
+	stretches := make([]samples, 6)
+	var piToModel, piFromModel samples
+	pi := r.startPi()
+	all := alternate(10, warmTurns, func() time.Duration {
+		began := time.Now()
+		took := r.turn(phone)
+		marks := append(turnMarks(book, *asked.Load()), began.Add(took))
+		for i, mark := range marks {
+			stretches[i], began = append(stretches[i], mark.Sub(began)), mark
+		}
+		stretches[3][len(stretches[3])-1] -= modelDelay
+		return took
+	}, func() time.Duration {
+		began := time.Now()
+		took := pi.turn()
+		piToModel = append(piToModel, asked.Load().Sub(began))
+		piFromModel = append(piFromModel, time.Since(*asked.Load())-modelDelay)
+		return took
+	})
+	compare("Warm turn, p50", all[0].median(), all[1].median(), 1.2)
+	compare("Warm turn, p95", all[0].percentile(95), all[1].percentile(95), 1.35)
+
+	r.note("| Where a warm turn's time goes, beside the model | p50 | Pi directly |\n|---|---|---|")
+	for i, name := range []string{
+		"phone to inbox", "inbox to accepted (Temporal: signal, workflow task)", "accepted to the model (Pi)",
+		"model to ended (Pi; Temporal: activity, workflow task)", "ended to send_started (Temporal: workflow task)", "send_started to phone",
+	} {
+		direct := map[int]string{2: ms(piToModel.median()), 3: ms(piFromModel.median())}[i]
+		r.note("| %s | %s | %s |", name, ms(stretches[i].median()), direct)
+	}
+	r.note("")
+}
+
+// turnMarks are the times of the latest turn, to the ledger's millisecond.
+func turnMarks(book *ledger.Ledger, modelAsked time.Time) (marks []time.Time) {
+	check(book.Read(func(tx *ledger.Tx) {
+		turn := tx.RecentTurns(tx.Projects()[0].ID, 1)[0]
+		message, _ := tx.Message(turn.Job.Messages[0])
+		marks = []time.Time{message.StoredAt, turn.StartedAt, modelAsked, turn.EndedAt, tx.SendsOf(ledger.AnswerKey(turn.ID))[0].StartedAt}
+	}))
+	return marks
+}
+
+func (r *rig) warmTurnOn(server, address string) {
+	phone := r.projects("p", 1)[0]
+	r.start("worker", "--address", address)
+	r.Model.SetDelay(modelDelay)
+	all := alternate(5, warmTurns/2, func() time.Duration { return r.turn(phone) }, r.startPi().turn)
+	compare("Warm turn on "+server+", p50", all[0].median(), all[1].median(), 0)
+}
+
+func onDevServer(r *rig) {
+	server := must(stage.StartDevServer(r.ctx, must(stage.FreePort()), filepath.Join(r.Dir, "dev.db")))
+	defer server.Kill()
+	r.warmTurnOn("`temporal server start-dev`", server.Address)
+}
+
+func onPostgres(r *rig) {}
+
+func coldTurn(r *rig) {
+	phone := r.projects("p", 1)[0]
+	r.start()
+	kept := r.another()
+	keptPhone := kept.projects("p", 1)[0]
+	kept.Set("idle_timeout", "0s")
+	r.Model.SetDelay(modelDelay)
+	kept.Model.SetDelay(modelDelay)
+
+	all := alternate(1, 9, func() time.Duration {
+		defer r.release("p0")
+		return r.turn(phone)
+	}, func() time.Duration {
+		kept.start()
+		defer kept.Worker().Kill()
+		defer func() { must(control.WindDown.Do(r.ctx, kept.Folders, control.None{})) }()
+		kept.until(func(s control.Status) bool { return s.Projects[0].ActiveSession != "" })
+		time.Sleep(time.Second)
+		return kept.turn(keptPhone)
+	}, r.piFromNothing)
+	compare("First turn after a release, p50", all[0].median(), all[2].median(), 1.1)
+	compare("First turn with `idle_timeout = 0`, p50", all[1].median(), all[2].median(), 0.4)
+}
+
+func commandsDuringTurns(r *rig) {
+	phones := r.projects("p", 11)
+	r.start()
+	pi := r.startPi()
+	for _, others := range []int{0, 10} {
+		for _, other := range phones[1 : 1+others] {
+			r.longTurn(other)
+		}
+		all := alternate(5, 25, func() time.Duration {
+			r.longTurn(phones[0])
+			time.Sleep(thinkTime)
+			return r.chat(phones[0], "/status", "State: busy")
+		}, func() time.Duration { return r.chat(phones[0], "/abort", "Aborted") }, pi.turn)
+		compare(fmt.Sprintf("`/status` in a turn, %d other turns, p50", others), all[0].median(), all[2].median(), 3)
+		compare(fmt.Sprintf("`/abort`, %d other turns, p50", others), all[1].median(), all[2].median(), 3)
+	}
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/simulator"
+)
+
+// soak compares the hundred turns before the 300th with the hundred before the 3,000th. Each hundred has a session of its own.
+func soak(r *rig) {
+	phone := r.projects("p", 1)[0]
+	r.start()
+	var times []time.Duration
+	var memory []float64
+	var disk []int64
+	for hundred := 1; hundred <= 30; hundred++ {
+		r.chat(phone, "/new", "new session")
+		var took samples
+		for range 100 {
+			took = append(took, r.turn(phone))
+		}
+		if hundred == 3 || hundred == 30 {
+			times, memory, disk = append(times, took.median()), append(memory, r.resident()), append(disk, diskUse(r.Folders.Data)+diskUse(r.Folders.State))
+		}
+	}
+	compare("Turn 3,000 against turn 300: time, p50", times[1], times[0], 1.2)
+	atMost("Turn 3,000 against turn 300: memory", fmt.Sprintf("%.0f MiB", memory[1]), fmt.Sprintf("%.0f MiB", memory[0]), memory[1]/memory[0], 1.2, "×")
+	r.note("The longest history in 3,000 turns had %d events.", r.askTemporal("SELECT max(next_event_id) - 1 FROM executions"))
+	r.note("A turn takes %.0f KiB of disk until it is pruned, beside Pi's own session.", float64(disk[1]-disk[0])/2700/1024)
+}
+
+func largeLedger(r *rig) {
+	rigs := []*rig{r, r.another()}
+	var turns, statuses []func() time.Duration
+	for i, rows := range []int{10_000, 100_000} {
+		one := rigs[i]
+		phone := one.projects("p", 1)[0]
+		one.start()
+		one.fill(phone, rows)
+		turns = append(turns, func() time.Duration { return one.turn(phone) })
+		statuses = append(statuses, func() time.Duration {
+			began := time.Now()
+			if result := one.Run(r.ctx, "status"); result.Code != 0 {
+				check(fmt.Errorf("status: %s", result.Stderr))
+			}
+			return time.Since(began)
+		})
+	}
+	all := alternate(5, 25, append(turns, statuses...)...)
+	compare("100,000 rows against 10,000: a turn, p50", all[1].median(), all[0].median(), 1.2)
+	compare("100,000 rows against 10,000: `status`, p50", all[3].median(), all[2].median(), 1.2)
+}
+
+// fill adds that many finished messages, turns and sends, all of the one project and user.
+func (r *rig) fill(phone *simulator.Phone, rows int) {
+	book := must(ledger.Visit(r.Folders.Data))
+	defer book.Close()
+	text, origin := strings.Repeat("some text ", 20), ledger.Origin{Source: ledger.FromWeChat, Name: "p0", User: phone.UserID()}
+	for from := 0; from < rows; from += 1000 {
+		check(book.Write(func(tx *ledger.Tx) {
+			project := tx.Projects()[0].ID
+			for i := range 1000 {
+				id := fmt.Sprint("old-", from+i)
+				tx.Take(ledger.Message{ID: id, Project: project, Origin: origin, Body: ledger.Body{Text: text}})
+				tx.Settle(id, id, "")
+				tx.AddTurn(ledger.Turn{ID: id, Project: project, Origin: origin, Job: ledger.Job{Messages: []string{id}}})
+				tx.EndTurn(id, ledger.Success, "")
+				tx.Enqueue([]ledger.Send{{Key: ledger.AnswerKey(id), Recipient: ledger.WeChatUser(origin.User), Project: project, Turn: id, Kind: ledger.KindAnswer, Text: text}})
+				sends := tx.SendsOf(ledger.AnswerKey(id))
+				tx.StartSend(sends, id)
+				tx.MayHaveArrived(sends[0].ID, ledger.Accepted, "", id)
+			}
+		}))
+	}
+}

@@ -1,0 +1,151 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/embedded"
+	"github.com/wxflow/wxflow/workers/signing"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+const talkers, turnsEach = 10, 30
+
+func throughput(r *rig) {
+	phones := r.projects("p", talkers)
+	r.start()
+	real := turnsPerSecond(func(i int) { r.turn(phones[i]) })
+	r.Worker().Kill()
+	hollow := turnsPerSecond(r.hollowTurns())
+	row("10 projects at once, instant model", fmt.Sprintf("%.1f turns/s", real), fmt.Sprintf("%.1f turns/s", hollow),
+		fmt.Sprintf("%.0f%%", 100*real/hollow), "≥ 70%", real >= 0.7*hollow)
+}
+
+func turnsPerSecond(turn func(talker int)) float64 {
+	talk := func(turns int) time.Duration {
+		var all errgroup.Group
+		began := time.Now()
+		for talker := range talkers {
+			all.Go(func() error {
+				return guarded(func() {
+					for range turns {
+						turn(talker)
+					}
+				})
+			})
+		}
+		check(all.Wait())
+		return time.Since(began)
+	}
+	talk(5)
+	return talkers * turnsEach / talk(turnsEach).Seconds()
+}
+
+// hollowTurns runs the same workflows on the same embedded server, with activities that do nothing.
+func (r *rig) hollowTurns() func(talker int) {
+	const queue, token = "hollow", "hollow"
+	server := must(embedded.Start(r.ctx, embedded.Options{Dir: r.tempDir(), Token: token, Log: zerolog.Nop()}))
+	temporal := must(client.DialContext(r.ctx, client.Options{
+		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token), ConnectionOptions: client.ConnectionOptions{TLSDisabled: true},
+		Logger:       log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		Interceptors: []interceptor.ClientInterceptor{signing.NewGuard(signing.FixedKey(token), zerolog.Nop())},
+	}))
+	nothing := new(hollow)
+	for i := range talkers {
+		nothing.answered[i] = make(chan struct{}, 1)
+	}
+	tasks := worker.New(temporal, queue, worker.Options{})
+	workflows.Register(tasks)
+	tasks.RegisterActivity(nothing)
+	check(tasks.Start())
+	r.cleanup = append(r.cleanup, server.Stop, temporal.Close, tasks.Stop)
+
+	var serial atomic.Int64
+	return func(talker int) {
+		project := hollowProject(talker)
+		nothing.mu.Lock()
+		nothing.pending[talker] = fmt.Sprint(talker, "-", serial.Add(1))
+		nothing.mu.Unlock()
+		must(temporal.SignalWithStartWorkflow(r.ctx, workflows.Scope(queue).Project(project), workflows.MessageSignal, workflows.Message{},
+			client.StartWorkflowOptions{TaskQueue: queue}, workflows.Project, workflows.ProjectInput{ID: project.ID}))
+		select {
+		case <-nothing.answered[talker]:
+		case <-time.After(time.Minute):
+			check(fmt.Errorf("the activities in %T no longer fit the workflows", nothing))
+		}
+	}
+}
+
+// hollow has the activities of a plain turn, by name. It remembers only what the workflows need to go on.
+// Project, turn and recipient ids all begin with the talker's one digit.
+type hollow struct {
+	mu               sync.Mutex
+	pending, running [talkers]string
+	answered         [talkers]chan struct{}
+}
+
+func talkerOf(id string) int { return int(id[0] - '0') }
+
+func hollowProject(talker int) ledger.Project {
+	return ledger.Project{ID: strconv.Itoa(talker), Name: "hollow", Default: "session", Active: "session"}
+}
+
+var hollowOrigin = ledger.Origin{Source: ledger.FromWeChat, Name: "user", User: "user"}
+
+func (h *hollow) Look(_ context.Context, project string) (activities.View, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	talker := talkerOf(project)
+	view := activities.View{Project: hollowProject(talker), Enabled: true, WhenBusy: activities.Refuse}
+	if id := h.pending[talker]; id != "" {
+		view.Messages = []activities.Incoming{{ID: id, TurnID: id, Origin: hollowOrigin, Text: "message"}}
+	}
+	if id := h.running[talker]; id != "" {
+		view.Running = []activities.TurnView{{ID: id, Origin: hollowOrigin}}
+	}
+	return view, nil
+}
+
+func (h *hollow) Accept(_ context.Context, a activities.Accepting) (activities.Accepted, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.pending[talkerOf(a.Turn)], h.running[talkerOf(a.Turn)] = "", a.Turn
+	return activities.Accepted{Turn: a.Turn}, nil
+}
+
+func (*hollow) TakeUp(_ context.Context, id string) (activities.Brief, error) {
+	return activities.Brief{Turn: ledger.Turn{ID: id, Origin: hollowOrigin, Stage: ledger.Handed}, Project: hollowProject(talkerOf(id))}, nil
+}
+
+func (*hollow) Watch(context.Context, activities.Watching) ([]activities.Happening, error) {
+	return []activities.Happening{{Seq: 1, Ending: &activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "answer"}}}}, nil
+}
+
+func (h *hollow) Finish(_ context.Context, f activities.Finishing) (activities.Posted, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.running[talkerOf(f.Turn)] = ""
+	return activities.Posted{ledger.WeChatUser(f.Turn)}, nil
+}
+
+func (h *hollow) Flush(_ context.Context, to ledger.Recipient) (bool, error) {
+	h.answered[talkerOf(to.Address)] <- struct{}{}
+	return false, nil
+}
+
+func (*hollow) Deliveries(context.Context, string) ([]ledger.Delivery, error) { return nil, nil }
