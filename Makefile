@@ -59,7 +59,8 @@ fuzz: ## Run every fuzz target for FUZZTIME
 	ops/fuzz.sh $(FUZZTIME)
 
 histories: test-tools ## Record the replay histories that do not exist yet
-	go test -count=1 -timeout 30m -tags record ./replaytests/...
+	go test -count=1 -timeout 30m -parallel 4 -tags record ./ops/recorder
+	go test -count=1 ./replaytests
 
 dist: ## Build release archives in dist/; TARGETS=linux/amd64 picks one
 	ops/dist.sh '$(VERSION)' '$(LDFLAGS)' $(TARGETS)
