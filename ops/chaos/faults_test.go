@@ -1,0 +1,191 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// fault is one kind of mishap.
+type fault struct {
+	name    string
+	moments []moment
+	// weight is how often it is dealt at each moment, if more than once.
+	weight int
+	// mayEndTurn lets a task end with a notice. After any other fault it must be answered.
+	mayEndTurn bool
+	// slow faults hold their lane up by themselves, so it says nothing of how quick a restart is.
+	slow bool
+	// prepare builds the fault into the task.
+	prepare func(*lanePlan, moment)
+	// strike runs while the moment is held, if it can be, and says whether it hit. It starts its own recovery.
+	strike func(blow) bool
+}
+
+// blow is a fault as it strikes.
+type blow struct {
+	*lane
+	card   card
+	bubble string
+}
+
+const (
+	killWorker = "kill -9 worker"
+	killPi     = "kill -9 Pi"
+	fullDisk   = "full disk"
+	repeats    = "inbound repeated"
+)
+
+// sharedFaults hit every lane at once.
+func sharedFaults() []*fault {
+	return append([]*fault{
+		{name: killWorker, moments: everyMoment, weight: 3, strike: func(b blow) bool {
+			worker := b.freeze()
+			survivors := b.survivors()
+			b.closeLedger()
+			worker.Kill()
+			b.start(func() error { return b.restart(survivors) })
+			return true
+		}},
+		{name: "SIGTERM worker", moments: everyMoment, strike: func(b blow) bool {
+			worker := b.currentWorker()
+			worker.Signal(syscall.SIGTERM)
+			b.start(func() error {
+				select {
+				case <-worker.Exited:
+					return b.restart(b.survivors())
+				case <-b.ctx.Done():
+					return errors.New("the worker did not stop on SIGTERM")
+				}
+			})
+			return true
+		}},
+		{name: "SIGSTOP worker", moments: everyMoment, strike: func(b blow) bool {
+			worker := b.currentWorker()
+			worker.Signal(syscall.SIGSTOP)
+			// At its longest it outlasts a workflow task.
+			return b.lasting(3*time.Second, func() error { worker.Signal(syscall.SIGCONT); return nil })
+		}},
+		{name: "send: no connection", moments: everyMoment, strike: func(b blow) bool {
+			defer b.freeze().Signal(syscall.SIGCONT)
+			b.WeChat.GoOffline()
+			return b.lasting(600*time.Millisecond, b.WeChat.GoOnline)
+		}},
+	}, diskFaults()...)
+}
+
+// temporalFaults need a server of its own. The embedded one dies with each worker that is killed.
+func temporalFaults() []*fault {
+	kill := func(loseData bool) func(blow) bool {
+		return func(b blow) bool {
+			b.dev.Kill()
+			b.start(func() error {
+				if loseData {
+					if err := os.RemoveAll(b.temporalDir()); err != nil {
+						return err
+					}
+				}
+				return b.startTemporal(b.ctx)
+			})
+			return true
+		}
+	}
+	return []*fault{
+		{name: "kill -9 Temporal", moments: everyMoment, strike: kill(false)},
+		{name: "kill -9 Temporal, data lost", moments: everyMoment, strike: kill(true)},
+	}
+}
+
+// laneFaults hit one project or one phone.
+func laneFaults() []*fault {
+	faults := append(workflowFaults(),
+		&fault{name: killPi, moments: everyMoment, weight: 2, mayEndTurn: true, strike: func(b blow) bool {
+			living := b.bench.living()
+			i := slices.IndexFunc(living, func(v visit) bool { return v.task == anAgent && v.project == b.task.project })
+			return i >= 0 && syscall.Kill(living[i].pid, syscall.SIGKILL) == nil
+		}},
+		&fault{name: "stale login", moments: everyMoment, slow: true, strike: func(b blow) bool {
+			b.phone.Expire()
+			b.start(b.reviveLogin)
+			return true
+		}},
+		&fault{name: repeats, moments: everyMoment, weight: 3, strike: func(b blow) bool { b.repeat(); return true }},
+		&fault{name: "inbound reordered", moments: []moment{toolRunning}, weight: 12,
+			prepare: func(p *lanePlan, _ moment) { p.follows, p.overtaken = true, true },
+			strike:  func(b blow) bool { return b.kind != switching }},
+		&fault{name: "send: upload fails", moments: []moment{toolRunning}, weight: 4, slow: true,
+			prepare: func(p *lanePlan, _ moment) { p.file = true },
+			strike:  func(b blow) bool { b.phone.FailUploads(simulator.CDNServerError, simulator.CDNReset); return true }},
+	)
+	for _, status := range []string{"400", "401", "429", "500"} {
+		faults = append(faults, &fault{name: "model: HTTP " + status, moments: []moment{promptWritten, finalText}, weight: 2, mayEndTurn: true,
+			prepare: func(p *lanePlan, at moment) { p.failure, p.failsAtOnce = status, at == promptWritten }})
+	}
+	for _, outcome := range simulator.SendFaults() {
+		f := &fault{name: "send: " + string(outcome), moments: []moment{questionSent, sendStarted}, weight: 2, strike: func(b blow) bool {
+			b.phone.FailSends(outcome)
+			if !outcome.Shown() && outcome != simulator.AcceptedLate && !slices.Contains(mustBeKept, outcome) {
+				b.lose(b.bubble, outcome)
+			}
+			return true
+		}}
+		if outcome == simulator.HangShown || outcome == simulator.HangLost { // each takes the 15 s of a send's timeout
+			f.moments, f.weight, f.slow = []moment{sendStarted}, 1, true
+		}
+		faults = append(faults, f)
+	}
+	return faults
+}
+
+// lasting ends the fault after a while.
+func (b blow) lasting(longest time.Duration, recovery func() error) bool {
+	b.start(func() error {
+		time.Sleep(b.card.between(longest/10, longest))
+		return recovery()
+	})
+	return true
+}
+
+// survivors are the lanes whose agent is at work and has nothing else to slow it.
+func (r *round) survivors() []*lane {
+	return slices.DeleteFunc(slices.Clone(r.lanes), func(l *lane) bool {
+		return slices.ContainsFunc(l.cards, func(c card) bool { return c.slow || c.mayEndTurn }) ||
+			!r.sees(func(tx *ledger.Tx) bool { turn, _ := l.turn(tx); return turn.Stage == ledger.Handed })
+	})
+}
+
+func (r *round) restart(survivors []*lane) error {
+	for _, l := range survivors {
+		l.state.Lock()
+		l.restarted = time.Now()
+		l.state.Unlock()
+	}
+	return r.startWorker(r.ctx)
+}
+
+// reviveLogin waits for the status to say that a login is needed, and then does what ends `wxflow login`: a reload.
+func (l *lane) reviveLogin() error {
+	if !poll(l.ctx, 5*glance, func() bool {
+		status, _ := l.Status(l.ctx)
+		return slices.ContainsFunc(status.Accounts, func(a control.AccountStatus) bool { return a.Name == l.name && a.State == control.LoginNeeded })
+	}) {
+		return errors.New("the status never said that " + l.name + " has to log in")
+	}
+	l.phone.Revive()
+	if !poll(l.ctx, glance, func() bool {
+		_, _ = control.Reload.Do(l.ctx, l.Folders, control.ReloadRequest{}) // the worker may be down
+		ctx, cancel := context.WithTimeout(l.ctx, 200*time.Millisecond)
+		defer cancel()
+		return l.phone.WaitPolling(ctx) == nil
+	}) {
+		return errors.New("the worker never polled for " + l.name + " again")
+	}
+	return nil
+}

@@ -1,0 +1,240 @@
+package chaos
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// lane is one person's part in a round.
+type lane struct {
+	*round
+	*person
+	lanePlan
+	kind           int
+	task, follower task
+
+	state sync.Mutex
+	// id is that of the task's message.
+	id        string
+	reached   []moment
+	struck    []card
+	restarted time.Time
+}
+
+func newLane(r *round, kind int, p lanePlan) *lane {
+	l := &lane{round: r, person: r.people[kind], lanePlan: p, kind: kind}
+	for _, t := range []*task{&l.task, &l.follower} {
+		r.world.tasks++
+		*t = task{name: fmt.Sprintf("T%04d", r.world.tasks), sender: l.name, project: l.project}
+		if kind == refusing {
+			t.bystander = r.people[lanes].name
+		}
+	}
+	return l
+}
+
+// answered names the task whose answer ends the turn.
+func (l *lane) answered() string {
+	if l.kind == steering && l.follows {
+		return l.follower.name
+	}
+	return l.task.name
+}
+
+func (l *lane) script() (string, error) {
+	name := l.task.name
+	lines := []string{name, "!bash " + l.bench.command(name)}
+	if l.failsAtOnce {
+		lines = lines[:1]
+	}
+	if l.file {
+		lines = append(lines, "!file "+fileMark+name)
+		if err := os.WriteFile(filepath.Join(l.ProjectDir(l.project), fileMark+name), []byte("!"), 0o600); err != nil {
+			return "", err
+		}
+	}
+	if l.asks && !l.failsAtOnce {
+		lines = append(lines, fmt.Sprintf(`!tool ask {"title":%q}`, questionMark+name))
+	}
+	if l.failure != "" {
+		lines = append(lines, "!fail "+l.failure)
+	}
+	return strings.Join(append(lines, "!say "+answerMark+name), "\n"), nil
+}
+
+// act is what the person does, from the first message until the task is over.
+func (l *lane) act() error {
+	script, err := l.script()
+	if err != nil {
+		return err
+	}
+	l.state.Lock()
+	l.id = l.say(script)
+	l.state.Unlock()
+	l.watchFor(stored, func(tx *ledger.Tx) bool { _, found := l.message(tx, l.id); return found })
+	l.watchFor(signalled, func(tx *ledger.Tx) bool { _, begun := l.turn(tx); return begun })
+	for _, c := range l.cards {
+		if c.at == atRandom {
+			l.start(func() error {
+				time.Sleep(c.between(0, 500*time.Millisecond))
+				l.reach(atRandom, "")
+				return nil
+			})
+		}
+	}
+
+	l.until(func(tx *ledger.Tx) bool { return l.bench.called(l.task.name) || l.over(tx) })
+	if l.bench.called(l.task.name) {
+		l.reach(toolRunning, "")
+		if l.follows {
+			l.follow()
+		}
+	}
+	// The tool of an agent that was killed must be ended by the worker.
+	if !l.wasStruck(func(c card) bool { return c.name == killPi && c.at == toolRunning }) {
+		l.bench.release(l.task.name)
+	}
+	if l.asks {
+		l.answer()
+	}
+	// A short text is stored only with the turn's end.
+	l.watchFor(finalText, l.over)
+	return nil
+}
+
+func (l *lane) follow() {
+	if l.kind == switching {
+		l.switchProject()
+		return
+	}
+	l.follower.sent, l.follower.mayFail = true, l.kind == refusing
+	l.send(l.follower.name+"\n!say "+answerMark+l.follower.name, l.overtaken)
+	l.until(l.heard)
+}
+
+func (l *lane) switchProject() {
+	l.project = map[string]string{"home": "away", "away": "home"}[l.project]
+	l.say("/project " + l.project)
+	l.until(l.heard)
+}
+
+// answer first has a "yes" come from where it must not count.
+func (l *lane) answer() {
+	if !l.awaitQuestion(0) {
+		return
+	}
+	switch bystander := l.people[lanes]; {
+	case l.kind == refusing:
+		bystander.say("yes")
+		l.until(bystander.heard)
+	case l.project != l.task.project:
+		shown := l.timesShown(questionMark + l.task.name)
+		l.say("yes")
+		if l.switchProject(); !l.awaitQuestion(shown) {
+			return
+		}
+	}
+	l.task.consented = l.consents
+	id := l.say(map[bool]string{true: "yes", false: "no"}[l.consents])
+	l.watchFor(answerGiven, func(tx *ledger.Tx) bool { _, found := l.message(tx, id); return found })
+}
+
+// awaitQuestion waits until it has been shown more often than before, and asks for it if it got lost. It is false if the task is over.
+func (l *lane) awaitQuestion(before int) (open bool) {
+	shown := func() bool { return l.timesShown(questionMark+l.task.name) > before }
+	for {
+		if !l.until(func(tx *ledger.Tx) bool {
+			turn, _ := l.turn(tx)
+			_, asked := tx.OpenQuestion(turn.ID)
+			open = !l.over(tx)
+			return !open || shown() || asked && l.upToDate(tx) && !slices.Contains(tx.Overdue(tx.Now), turn.Project)
+		}) || !open {
+			return false
+		}
+		if shown() || l.project != l.task.project {
+			return true
+		}
+		l.say("/last")
+	}
+}
+
+func (l *lane) turn(tx *ledger.Tx) (ledger.Turn, bool) {
+	l.state.Lock()
+	id := l.id
+	l.state.Unlock()
+	message, _ := l.message(tx, id)
+	return tx.Turn(message.Turn)
+}
+
+func (l *lane) over(tx *ledger.Tx) bool {
+	message, found := l.message(tx, l.id)
+	turn, begun := l.turn(tx)
+	return found && !message.Pending && (!begun || turn.Stage == ledger.Ended)
+}
+
+// watchFor reaches a moment that shows only in the ledger, if a fault waits for it.
+func (l *lane) watchFor(at moment, come func(*ledger.Tx) bool) {
+	if slices.ContainsFunc(l.cards, func(c card) bool { return c.at == at }) {
+		l.start(func() error {
+			if poll(l.ctx, 500*time.Microsecond, func() bool { return l.sees(come) }) {
+				l.reach(at, "")
+			}
+			return nil
+		})
+	}
+}
+
+// reach strikes with the faults that wait for this moment, the first time that it comes. The bubble is the one being sent, if any.
+func (l *lane) reach(at moment, bubble string) {
+	l.state.Lock()
+	again := slices.Contains(l.reached, at)
+	l.reached = append(l.reached, at)
+	l.state.Unlock()
+	for _, c := range l.cards {
+		if c.at != at || again || !l.begin() {
+			continue
+		}
+		hit := c.strike == nil || c.strike(blow{l, c, bubble})
+		l.state.Lock()
+		if hit {
+			l.struck = append(l.struck, c)
+			l.tally.count(c)
+		}
+		l.state.Unlock()
+		l.end()
+	}
+}
+
+func (l *lane) wasStruck(by func(card) bool) bool {
+	l.state.Lock()
+	defer l.state.Unlock()
+	return slices.ContainsFunc(l.struck, by)
+}
+
+// moved notes the first send after a restart that the turn survived.
+func (l *lane) moved() {
+	l.state.Lock()
+	defer l.state.Unlock()
+	if !l.restarted.IsZero() {
+		l.tally.resumed(l.server, time.Since(l.restarted))
+		l.restarted = time.Time{}
+	}
+}
+
+// tasks are those that were sent, for the judge.
+func (l *lane) tasks() []task {
+	// A fault that seemed to miss may have hit, as when only the reply to a cancel was lost.
+	mayFail := slices.ContainsFunc(l.lanes, func(other *lane) bool {
+		return slices.ContainsFunc(other.cards, func(c card) bool { return c.mayEndTurn && (other == l || c.name == fullDisk) })
+	})
+	l.task.sent, l.task.mayFail = true, mayFail
+	l.follower.mayFail = l.follower.mayFail || mayFail
+	return slices.DeleteFunc([]task{l.task, l.follower}, func(t task) bool { return !t.sent })
+}

@@ -1,0 +1,187 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/ops/simulator"
+)
+
+const (
+	// patience turns a round that would never end into an objection. It is no measure of speed.
+	patience = 2 * time.Minute
+	glance   = 10 * time.Millisecond
+)
+
+// round is one task in every lane, with its faults, until all is quiet again.
+type round struct {
+	*world
+	ctx   context.Context
+	lanes []*lane
+
+	guard sync.Mutex
+	// begun and ended count the goings-on: scripts, strikes and recoveries.
+	begun, ended int
+	closed       bool
+	troubles     []string
+}
+
+// play returns the objections to one round.
+func (w *world) play(p plan) []string {
+	ctx, cancel := context.WithTimeout(w.T.Context(), patience)
+	defer cancel()
+	r := &round{world: w, ctx: ctx}
+	for i := range p {
+		r.lanes = append(r.lanes, newLane(r, i, p[i]))
+	}
+	w.round.Store(r)
+	defer w.round.Store(nil)
+	for _, l := range r.lanes {
+		r.start(l.act)
+	}
+	if !poll(ctx, glance, r.tend) {
+		r.object("the round never came to rest: %s", r.unrest())
+		poll(w.Context(), glance, func() bool { return r.closeIf(func() bool { return true }) })
+	} else if !poll(ctx, glance, func() bool { return len(w.bench.strays()) == 0 }) {
+		r.object("left behind: %+v", w.bench.strays())
+	}
+
+	seen := evidence{requests: w.Model.Requests(), visits: w.bench.all()}
+	for _, l := range r.lanes {
+		seen.tasks = append(seen.tasks, l.tasks()...)
+	}
+	for _, person := range w.people {
+		seen.chats = append(seen.chats, person.endRound())
+	}
+	objections := append(r.troubles, w.judge.hear(seen)...)
+	if len(objections) > 0 {
+		w.T.Log(r.describe(seen))
+	}
+	return objections
+}
+
+// begin is false once the round is over. Otherwise it cannot be over until end is called.
+func (r *round) begin() bool {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	if !r.closed {
+		r.begun++
+	}
+	return !r.closed
+}
+
+func (r *round) end() {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	r.ended++
+}
+
+func (r *round) start(work func() error) {
+	if r.begin() {
+		go func() {
+			defer r.end()
+			if err := work(); err != nil {
+				r.object("%v", err)
+			}
+		}()
+	}
+}
+
+func (r *round) object(format string, args ...any) {
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	r.troubles = append(r.troubles, fmt.Sprintf(format, args...))
+}
+
+// closeIf ends the round if nothing went on from before quiet was asked until after.
+func (r *round) closeIf(quiet func() bool) bool {
+	r.guard.Lock()
+	begun, idle := r.begun, r.begun == r.ended
+	r.guard.Unlock()
+	if !idle || !quiet() {
+		return false
+	}
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	r.closed = begun == r.begun
+	return r.closed
+}
+
+// tend has people write when something is held for them, as they would sooner or later, and says whether the round is over.
+func (r *round) tend() bool {
+	for _, p := range r.people {
+		if r.sees(func(tx *ledger.Tx) bool { return p.has(tx, ledger.Held) && p.heard(tx) }) {
+			p.say(nudge)
+		}
+	}
+	return r.closeIf(func() bool {
+		return r.sees(func(tx *ledger.Tx) bool {
+			return len(tx.AllUnfinished())+len(tx.Overdue(tx.Now)) == 0 && !slices.ContainsFunc(r.people, func(p *person) bool { return !p.upToDate(tx) })
+		})
+	})
+}
+
+func (r *round) until(condition func(*ledger.Tx) bool) bool {
+	return poll(r.ctx, glance, func() bool { return r.sees(condition) })
+}
+
+func (r *round) onWire(event simulator.Event) {
+	for _, l := range r.lanes {
+		if l.phone != event.Phone {
+			continue
+		}
+		isAnswer := strings.Contains(event.Text, answerMark+l.answered())
+		if event.Kind == simulator.SendRead {
+			l.moved()
+		}
+		switch {
+		case event.Kind == simulator.Polled && strings.Contains(event.Text, l.task.name+"\n"):
+			l.reach(polled, "")
+		case event.Kind == simulator.SendRead && strings.Contains(event.Text, questionMark+l.task.name):
+			l.reach(questionSent, event.Text)
+		case event.Kind == simulator.SendRead && isAnswer:
+			l.reach(sendStarted, event.Text)
+		case event.Kind == simulator.Answered && isAnswer:
+			l.reach(responseRead, "")
+		}
+	}
+}
+
+func (r *round) onModel(request scriptedmodel.Request) {
+	for _, l := range r.lanes {
+		if strings.HasPrefix(request.Prompt, l.task.name+"\n") {
+			l.reach(promptWritten, "")
+		}
+	}
+}
+
+func (r *round) unrest() (state string) {
+	state = "the ledger cannot be read"
+	r.sees(func(tx *ledger.Tx) bool {
+		state = fmt.Sprintf("turns %+v, projects with messages %v, recipients with sends %v", tx.AllUnfinished(), tx.Overdue(tx.Now), tx.Unsent())
+		return true
+	})
+	select {
+	case <-r.currentWorker().Exited:
+		state = "the worker has exited by itself; " + state
+	default:
+	}
+	return state
+}
+
+func (r *round) describe(seen evidence) string {
+	var text strings.Builder
+	for _, l := range r.lanes {
+		fmt.Fprintf(&text, "\n%s, %s in %s: %v, of which struck %v", l.task.name, l.name, l.task.project, l.cards, l.struck)
+	}
+	for _, c := range seen.chats {
+		fmt.Fprintf(&text, "\n%s said %.20q\n\twas shown %.70q\n\tand lost %.70q", c.person, c.said, c.shown, c.lost)
+	}
+	return text.String()
+}

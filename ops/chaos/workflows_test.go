@@ -1,0 +1,111 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+// meddling is what an operator can do to a workflow.
+type meddling func(ctx context.Context, temporal client.Client, id string, chance float64) error
+
+func workflowFaults() (faults []*fault) {
+	for _, m := range []struct {
+		name string
+		do   meddling
+	}{
+		{"cancel", func(ctx context.Context, c client.Client, id string, _ float64) error {
+			return c.CancelWorkflow(ctx, id, "")
+		}},
+		{"terminate", func(ctx context.Context, c client.Client, id string, _ float64) error {
+			return c.TerminateWorkflow(ctx, id, "", "chaos")
+		}},
+		{"reset", reset},
+	} {
+		// A turn has a workflow only from about the time that its prompt is written.
+		faults = append(faults,
+			&fault{name: m.name + " turn", moments: everyMoment[slices.Index(everyMoment, promptWritten):], mayEndTurn: true, strike: m.do.to(turnWorkflow)},
+			&fault{name: m.name + " project", moments: everyMoment, mayEndTurn: true, strike: m.do.to(projectWorkflow)},
+		)
+	}
+	return faults
+}
+
+func turnWorkflow(tx *ledger.Tx, l *lane) string {
+	turn, _ := l.turn(tx)
+	return turn.Workflow
+}
+
+func projectWorkflow(tx *ledger.Tx, l *lane) string {
+	projects := tx.Projects()
+	i := slices.IndexFunc(projects, func(p ledger.Project) bool { return p.Name == l.task.project })
+	return workflows.ScopeOf(tx.Installation()).Project(projects[i])
+}
+
+// to misses a workflow that is not there, or whose server is down.
+func (do meddling) to(find func(*ledger.Tx, *lane) string) func(blow) bool {
+	return func(b blow) bool {
+		var id string
+		if !b.sees(func(tx *ledger.Tx) bool { id = find(tx, b.lane); return id != "" }) {
+			return false
+		}
+		temporal, err := b.dial()
+		if err != nil {
+			return false
+		}
+		defer temporal.Close()
+		ctx, cancel := context.WithTimeout(b.ctx, 2*time.Second)
+		defer cancel()
+		return do(ctx, temporal, id, b.card.chance) == nil
+	}
+}
+
+func (w *world) dial() (_ client.Client, err error) {
+	options := client.Options{HostPort: w.devAddress}
+	if w.server == embedded {
+		if options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{
+			ConfigFilePath: filepath.Join(w.Folders.Data, "temporal.toml"), DisableEnv: true,
+		}); err != nil {
+			return nil, err
+		}
+	}
+	if options.HostPort == "" { // the SDK would go to its usual port, where nothing of ours is
+		return nil, errors.New("the embedded server is down")
+	}
+	options.Logger = slog.New(slog.DiscardHandler)
+	return client.NewLazyClient(options)
+}
+
+// reset goes back to any one of the workflow's steps.
+func reset(ctx context.Context, temporal client.Client, id string, chance float64) error {
+	var steps []int64
+	for history := temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
+		event, err := history.Next()
+		if err != nil {
+			return err
+		}
+		if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+			steps = append(steps, event.GetEventId())
+		}
+	}
+	if len(steps) == 0 {
+		return errors.New("it has made no step yet")
+	}
+	_, err := temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
+		Namespace: client.DefaultNamespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id},
+		Reason: "chaos", WorkflowTaskFinishEventId: steps[int(chance*float64(len(steps)))],
+	})
+	return err
+}

@@ -1,0 +1,187 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/ops/internal/stagetest"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+// server is the kind of Temporal that a world runs on.
+type server string
+
+const (
+	embedded server = "embedded"
+	external server = "external"
+)
+
+// world is one installation with five projects, their people, and the means to break and restart its parts.
+type world struct {
+	*stagetest.Scene
+	server server
+	bench  *bench
+	judge  *judge
+	tally  *tally
+	// people has the sender of each lane, in the order of the lanes, and then the bystander.
+	people []*person
+	tasks  int
+	round  atomic.Pointer[round]
+
+	devPort    int
+	devAddress string
+	dev        *stage.DevServer
+
+	mu     sync.Mutex
+	worker *stage.Worker
+	// ledger times the faults and the people. It is closed while no worker runs, so that the next one has to recover it.
+	ledger *ledger.Ledger
+}
+
+func newWorld(t *testing.T, binary string, server server, tally *tally) *world {
+	w := &world{Scene: stagetest.New(t), server: server, bench: openBench(t), judge: newJudge(), tally: tally}
+	w.Binary = binary
+	for _, p := range []struct {
+		name, whenBusy    string
+		accounts, allowed []string
+	}{
+		{"refusing", config.BusyRefuse, []string{"alice", "wendy"}, nil},
+		{"queueing", config.BusyQueue, []string{"bob"}, nil},
+		{"steering", config.BusySteer, []string{"carol"}, nil},
+		{"home", config.BusyRefuse, []string{"dave"}, nil},
+		{"away", config.BusyRefuse, nil, []string{"dave"}},
+	} {
+		require.NoError(t, errors.Join(
+			w.AddProject(p.name, p.accounts...),
+			w.AddExtension(p.name, "dialogs.js", stage.Dialogs),
+			w.AddExtension(p.name, "visit.js", w.bench.extension(p.name)),
+			w.Edit(func(r *config.Registry) {
+				added := &r.Projects[len(r.Projects)-1]
+				added.WhenBusy, added.Allowed = p.whenBusy, p.allowed
+			}),
+		))
+	}
+	registry, err := config.LoadRegistry(w.Folders)
+	require.NoError(t, err)
+	for _, name := range []string{"alice", "bob", "carol", "dave", "wendy"} {
+		account, _ := registry.Account(name)
+		home, _ := registry.ProjectOf(name)
+		w.people = append(w.people, newPerson(name, account.BotID, home.Name, w.WeChat.Phone(name)))
+	}
+
+	w.WeChat.OnEvent(func(event simulator.Event) {
+		if r := w.round.Load(); r != nil {
+			r.onWire(event)
+		}
+	})
+	w.Model.OnRequest(func(request scriptedmodel.Request) {
+		if r := w.round.Load(); r != nil {
+			r.onModel(request)
+		}
+	})
+	if server == external {
+		w.devPort, err = stage.FreePort()
+		require.NoError(t, err)
+		require.NoError(t, w.startTemporal(w.Context()))
+		w.devAddress = w.dev.Address
+		t.Cleanup(func() { w.dev.Kill() })
+	}
+	t.Cleanup(w.closeLedger)
+	require.NoError(t, w.startWorker(w.Context()))
+	return w
+}
+
+func (w *world) temporalDir() string { return filepath.Join(w.Dir, "temporal") }
+
+func (w *world) startTemporal(ctx context.Context) error {
+	if err := os.MkdirAll(w.temporalDir(), 0o700); err != nil {
+		return err
+	}
+	dev, err := stage.StartDevServer(ctx, w.devPort, filepath.Join(w.temporalDir(), "temporal.db"))
+	if err == nil {
+		w.dev = dev
+	}
+	return err
+}
+
+func (w *world) startWorker(ctx context.Context) error {
+	var args []string
+	if w.server == external {
+		args = []string{"worker", "--address", w.devAddress}
+	}
+	w.closeLedger()
+	worker, err := w.StartWorker(ctx, args...)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.worker = worker
+	w.ledger, err = ledger.Visit(w.Folders.Data)
+	return err
+}
+
+func (w *world) currentWorker() *stage.Worker {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.worker
+}
+
+func (w *world) closeLedger() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ledger != nil {
+		_ = w.ledger.Close()
+		w.ledger = nil
+	}
+}
+
+// sees is false while the ledger cannot be read.
+func (w *world) sees(condition func(*ledger.Tx) bool) (met bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.ledger != nil && w.ledger.Read(func(tx *ledger.Tx) { met = condition(tx) }) == nil && met
+}
+
+// freeze stops the worker where it is, but not between a notice's send_started and its request. A notice that is
+// cut off there may neither be sent again nor cause another, so nobody could be told: see docs/chaos.md.
+func (w *world) freeze() *stage.Worker {
+	worker := w.currentWorker()
+	for range 100 { // a notice that stays started for longer has reached the service
+		worker.Signal(syscall.SIGSTOP)
+		if !w.sees(func(tx *ledger.Tx) bool {
+			return slices.ContainsFunc(tx.RecentSends(ledger.SendStarted, -1), func(s ledger.Send) bool { return s.Kind == ledger.KindNotice })
+		}) {
+			break
+		}
+		worker.Signal(syscall.SIGCONT)
+		time.Sleep(3 * time.Millisecond)
+	}
+	return worker
+}
+
+// poll is for what another process does without a word. It is false if ctx ends first.
+func poll(ctx context.Context, every time.Duration, done func() bool) bool {
+	for !done() {
+		select {
+		case <-time.After(every):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
+}
