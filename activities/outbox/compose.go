@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -13,6 +14,7 @@ import (
 const maxBubbles = 4
 
 // Compose cuts a message for one recipient into bubbles for ledger.Enqueue. Its text, if any, goes before its file, if any.
+// A message that the screen forbids becomes one bubble that has already failed.
 func (o *Outbox) Compose(message ledger.Send) ([]ledger.Send, error) {
 	channel, known := o.options.Channels[message.Channel]
 	if !known {
@@ -27,6 +29,9 @@ func (o *Outbox) Compose(message ledger.Send) ([]ledger.Send, error) {
 
 	form := channel.Form()
 	texts := form.cut(message.Text)
+	if err := o.screen(message, texts); err != nil {
+		return blocked(message, err.Error()), nil
+	}
 	if len(texts) > maxBubbles && form.Files {
 		phrases := o.options.Phrases()
 		whole, err := o.keepFile(message.Key+"/"+message.Address, phrases.WholeFile, strings.NewReader(message.Text))
@@ -47,6 +52,27 @@ func (o *Outbox) Compose(message ledger.Send) ([]ledger.Send, error) {
 		add("", message.File)
 	}
 	return composed, nil
+}
+
+// screen reads the text both as written and as it will be seen, since rewriting Markdown can join a word.
+func (o *Outbox) screen(message ledger.Send, bubbles []string) error {
+	if o.options.Screen == nil {
+		return nil
+	}
+	return cmp.Or(o.options.Screen(message.Channel, message.Text), o.options.Screen(message.Channel, strings.Join(bubbles, "")))
+}
+
+// blocked keeps none of the forbidden text, so that not even a resend by hand lets it out.
+// A command or a tool reads the reason in the failed bubble. A user who waits on the agent is sent it.
+func blocked(message ledger.Send, why string) []ledger.Send {
+	message.Text, message.File = why, ""
+	failed := message
+	failed.State, failed.Detail = ledger.Failed, why
+	if awaited := message.Kind == ledger.KindAnswer || message.Kind == ledger.KindQuestion; awaited && message.Recipient == ledger.WeChatUser(message.Address) {
+		message.Kind, message.Question = ledger.KindNotice, ""
+		return []ledger.Send{failed, message}
+	}
+	return []ledger.Send{failed}
 }
 
 func (f Form) limits() bubbles.Limits { return bubbles.Limits{Chars: f.Chars, Bytes: f.Bytes} }
