@@ -77,4 +77,4 @@ pi:
 	@command -v pi >/dev/null && ops/tools.sh node || ops/tools.sh pi
 
 test-tools:
-	@ops/tools.sh pi pi-oldest temporal
+	@ops/tools.sh pi pi-oldest temporal systemd cc

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts the named tools into .tools/bin, unless a good enough one is there or on PATH.
-# Usage: ops/tools.sh node|pi|pi-oldest|temporal|golangci-lint|workflowcheck|sqlcipher|postgres|ollama|claude-code ...
+# Usage: ops/tools.sh node|pi|pi-oldest|temporal|golangci-lint|workflowcheck|systemd|cc|postgres|ollama|claude-code ...
 set -euo pipefail
 
 readonly pi_package=@earendil-works/pi-coding-agent
@@ -35,6 +35,17 @@ from_conda() {
 		ln -sf "../$folder/bin/$program" "$tools/bin/$program"
 	done
 	hash -r
+}
+
+# from_debian PROGRAM PACKAGE...
+from_debian() {
+	local program=$1
+	shift
+	has "$program" && return
+	has apt-get && [ "$(id -u)" = 0 ] || fail "$program is missing; install it, on Debian with: sudo apt-get install $*"
+	echo "Installing $* from Debian" >&2
+	{ apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"; } >&2 ||
+		fail "could not install $*; check the network"
 }
 
 need_node() {
@@ -89,7 +100,8 @@ for tool in "$@"; do
 	golangci-lint) need_golangci ;;
 	workflowcheck) [ -x "$tools/bin/workflowcheck" ] ||
 		GOBIN="$tools/bin" go install "go.temporal.io/sdk/contrib/tools/workflowcheck@v$workflowcheck_version" ;;
-	sqlcipher) has sqlcipher || from_conda sqlcipher sqlcipher "install SQLCipher 4" sqlcipher ;;
+	systemd) [ "$(uname)" != Linux ] || from_debian systemd-analyze systemd ;;
+	cc) from_debian cc gcc libc6-dev ;;
 	postgres) has initdb || from_conda postgres postgresql "install PostgreSQL and put its programs on PATH" initdb postgres ;;
 	ollama) has ollama || from_conda ollama 'ollama=*=cpu*' "install Ollama" ollama ;;
 	*) fail "unknown tool $tool; see the usage line in $0" ;;

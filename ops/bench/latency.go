@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/internal/cluster"
 	"github.com/wxflow/wxflow/ops/internal/stage"
 	"github.com/wxflow/wxflow/ops/scriptedmodel"
 	"github.com/wxflow/wxflow/workers/control"
@@ -80,7 +81,11 @@ func onDevServer(r *rig) {
 	r.warmTurnOn("`temporal server start-dev`", server.Address)
 }
 
-func onPostgres(r *rig) {}
+func onPostgres(r *rig) {
+	server := must(cluster.Start(r.ctx, r.Dir))
+	defer server.Close()
+	r.warmTurnOn("a separate server on PostgreSQL", server.Address)
+}
 
 func coldTurn(r *rig) {
 	phone := r.projects("p", 1)[0]

@@ -61,7 +61,7 @@ func (r *rig) hollowTurns() func(talker int) {
 	const queue, token = "hollow", "hollow"
 	server := must(embedded.Start(r.ctx, embedded.Options{Dir: r.tempDir(), Token: token, Log: zerolog.Nop()}))
 	temporal := must(client.DialContext(r.ctx, client.Options{
-		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token), ConnectionOptions: client.ConnectionOptions{TLSDisabled: true},
+		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token), ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, GrpcCompression: &client.GrpcCompressionNone{}},
 		Logger:       log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		Interceptors: []interceptor.ClientInterceptor{signing.NewGuard(signing.FixedKey(token), zerolog.Nop())},
 	}))
