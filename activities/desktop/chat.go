@@ -34,7 +34,7 @@ func tableOf(username string) string {
 }
 
 // End returns the cursor after everything that the chat with username holds now. Take it when
-// binding a contact, and before a send for FindSent.
+// binding a contact.
 func (s *Store) End(ctx context.Context, username string) (Cursor, error) {
 	cursor := Cursor{}
 	err := s.eachShard(func(shard *shard) (err error) {
@@ -88,22 +88,10 @@ func (s *Store) History(ctx context.Context, username string, count int) ([]Mess
 	return history[max(len(history)-count, 0):], nil
 }
 
-// FindSent looks once for the owner's row with this text after since, a cursor taken before the
-// send. Finding it shows that the right chat took the text, not that it was delivered.
-func (s *Store) FindSent(ctx context.Context, username string, since Cursor, text string) (Message, bool, error) {
+// Says tells whether the message has this text, as far as the client keeps it: it may change line ends and outer space.
+func (m Message) Says(text string) bool {
 	tidy := func(text string) string { return strings.TrimSpace(plaintext.UnixLines(text)) }
-	for {
-		batch, err := s.Poll(ctx, username, since)
-		for _, message := range batch.Messages {
-			if message.Kind == KindOwn && message.Text != "" && tidy(message.Text) == tidy(text) {
-				return message, true, nil
-			}
-		}
-		if !batch.More {
-			return Message{}, false, err
-		}
-		since = batch.Cursor
-	}
+	return m.Text != "" && tidy(m.Text) == tidy(text)
 }
 
 func (s *Store) eachShard(visit func(*shard) error) error {

@@ -1,0 +1,58 @@
+package autoreply
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// maxChars is also the limit on the model's drafts.
+const maxChars = 1800
+
+// Why a decision changes nothing.
+var (
+	ErrNotPending = errors.New("no such draft waits for you; `wxflow autoreply pending` lists those that do")
+	ErrNoText     = errors.New("the model gave no draft; write the text after the id")
+	ErrBadText    = errors.New("the text is over 1,800 characters, or is not UTF-8; write a shorter one")
+)
+
+// Decision is the owner's word on a draft.
+type Decision struct {
+	// Draft is its id, as it was typed.
+	Draft string
+	Send  bool
+	// Text, if any, goes in the draft's place.
+	Text string
+}
+
+// Pending says whether a reply waits for the owner's word.
+func Pending(tx *ledger.Tx, reply ledger.Reply) bool {
+	return reply.State == ledger.ReplyAsking && tx.Obstacle(reply) == ""
+}
+
+// Decide records a decision. Only the first one counts, and an approved text may wait freshFor to be sent.
+func Decide(tx *ledger.Tx, decision Decision, freshFor time.Duration) (ledger.Reply, error) {
+	id, _ := strconv.ParseInt(strings.TrimSpace(width.Fold.String(decision.Draft)), 10, 64)
+	reply, _ := tx.Reply(id)
+	switch text := cmp.Or(strings.TrimSpace(decision.Text), reply.Text); {
+	case !Pending(tx, reply):
+		return reply, ErrNotPending
+	case !decision.Send:
+		tx.EndReply(reply, ledger.ReplyDropped)
+	case text == "":
+		return reply, ErrNoText
+	case utf8.RuneCountInString(text) > maxChars || !utf8.ValidString(text):
+		return reply, ErrBadText
+	default:
+		reply.State, reply.Approved, reply.Text, reply.Deadline = ledger.ReplyApproved, true, text, tx.Now.Add(freshFor)
+		tx.SaveReply(reply)
+	}
+	return reply, nil
+}

@@ -1,0 +1,165 @@
+package ledger
+
+import "time"
+
+// Mode says what becomes of a contact's drafts.
+type Mode string
+
+// The modes. A contact that is no longer bound has none.
+const (
+	Shadow Mode = "shadow"
+	Ask    Mode = "ask"
+	Live   Mode = "live"
+)
+
+// Sends says whether anything at all may go out in this mode.
+func (m Mode) Sends() bool { return m == Ask || m == Live }
+
+// Contact is where one binding of desktop auto-reply stands.
+type Contact struct {
+	ID, Remark string
+	Mode       Mode
+	// ModeAt is when the owner last chose the mode.
+	ModeAt time.Time
+	// Halts counts the times that sending was switched off. No draft outlives one.
+	Halts  int
+	Cursor map[string]int64
+	// Stopped says why nothing is drafted, and Paused why nothing goes unasked.
+	Stopped, Paused string
+}
+
+// Contact finds a contact, or gives the zero value.
+func (tx *Tx) Contact(id string) Contact {
+	found, _ := first(tx, func(c *Contact) []any {
+		return []any{&c.ID, &c.Remark, &c.Mode, asTime(&c.ModeAt), &c.Halts, asJSON(&c.Cursor), &c.Stopped, &c.Paused}
+	}, "SELECT id, remark, mode, mode_at, halts, cursor, stopped, paused FROM contacts WHERE id = ?", id)
+	if found.Mode == Live && found.ModeAt.Before(tx.Installation().RestoredAt) {
+		found.Paused = "the mode came from a backup"
+	}
+	return found
+}
+
+// KeepContacts puts the bound contacts in force and forgets all others. A known one keeps its cursor,
+// and is stopped or paused no longer if its mode was chosen anew.
+func (tx *Tx) KeepContacts(contacts []Contact) {
+	ids := []string{}
+	for _, c := range contacts {
+		ids = append(ids, c.ID)
+		tx.exec(`INSERT INTO contacts (id, remark, mode, mode_at, halts, cursor) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+			ON CONFLICT DO UPDATE SET mode = ?3, mode_at = ?4, halts = ?5, stopped = '', paused = '' WHERE (mode, mode_at, halts) != (?3, ?4, ?5)`,
+			c.ID, c.Remark, c.Mode, asTime(&c.ModeAt), c.Halts, asJSON(&c.Cursor))
+	}
+	tx.exec("DELETE FROM contacts WHERE id NOT IN (SELECT value FROM json_each(?))", asJSON(&ids))
+	tx.exec("UPDATE lines SET fate = ? WHERE fate = ? AND contact NOT IN (SELECT id FROM contacts)", IgnoredStopped, LineWaits)
+}
+
+// MoveContactCursor belongs in the commit that stores the batch.
+func (tx *Tx) MoveContactCursor(id string, cursor map[string]int64) {
+	tx.exec("UPDATE contacts SET cursor = ? WHERE id = ?", asJSON(&cursor), id)
+}
+
+// StopContact gives up what the contact has written, and says whether the stop is news.
+func (tx *Tx) StopContact(id, why string) bool {
+	tx.exec("UPDATE lines SET fate = ? WHERE fate = ? AND contact = ?", IgnoredStopped, LineWaits, id)
+	return tx.exec("UPDATE contacts SET stopped = ? WHERE id = ? AND stopped = ''", why, id) > 0
+}
+
+// PauseContact has every draft for a live contact go to the owner.
+func (tx *Tx) PauseContact(id, why string) {
+	tx.exec("UPDATE contacts SET paused = ? WHERE id = ? AND mode = ?", why, id, Live)
+}
+
+// Fate is what became of a row of a desktop chat.
+type Fate string
+
+// The fates.
+const (
+	LineWaits Fate = "waiting"
+	// LineTaken is part of a reply's burst.
+	LineTaken       Fate = "taken"
+	IgnoredSelf     Fate = "ignored_self"
+	IgnoredNonText  Fate = "ignored_nontext"
+	IgnoredStale    Fate = "ignored_stale"
+	IgnoredStopped  Fate = "ignored_stopped"
+	IgnoredAnswered Fate = "ignored_answered"
+)
+
+// Line is one row of a desktop chat. Only one that may be answered has its text.
+type Line struct {
+	Contact, Shard     string
+	LocalID, ServerID  int64
+	Fate               Fate
+	Text               string
+	WrittenAt, FoundAt time.Time
+}
+
+// TakeLine stores a line, unless its local or its server id was seen before.
+func (tx *Tx) TakeLine(l Line) (fresh bool) {
+	return tx.exec("INSERT OR IGNORE INTO lines (contact, shard, local_id, server_id, fate, text, written_at, found_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+		l.Contact, l.Shard, l.LocalID, l.ServerID, l.Fate, l.Text, asTime(&l.WrittenAt), asTime(&tx.Now)) > 0
+}
+
+// Burst is the lines of one contact that wait for a reply.
+type Burst struct {
+	Lines int
+	// First and Last are when they were found.
+	First, Last time.Time
+}
+
+// Burst has no Lines if none waits.
+func (tx *Tx) Burst(contact string) Burst {
+	burst, _ := first(tx, func(b *Burst) []any { return []any{&b.Lines, asTime(&b.First), asTime(&b.Last)} },
+		"SELECT count(*), min(found_at), max(found_at) FROM lines WHERE fate = ? AND contact = ?", LineWaits, contact)
+	return burst
+}
+
+// OwnerAnswered records that the owner has dealt with all that the contact wrote so far.
+func (tx *Tx) OwnerAnswered(contact string) {
+	tx.exec("UPDATE lines SET fate = ? WHERE fate = ? AND contact = ?", IgnoredAnswered, LineWaits, contact)
+	tx.exec("UPDATE replies SET answered = 1 WHERE contact = ? AND state != 'ended'", contact)
+}
+
+// BusyContacts lists those with lines that wait or a reply that is open.
+func (tx *Tx) BusyContacts() []string {
+	return all(tx, itself[string], "SELECT contact FROM lines WHERE fate = ? UNION SELECT contact FROM replies WHERE state != 'ended'", LineWaits)
+}
+
+// ForgetChatText deletes the desktop chat text from before a time, and its copies among the sends.
+func (tx *Tx) ForgetChatText(before time.Time) {
+	tx.exec("UPDATE lines SET text = '' WHERE text != '' AND found_at < ?", asTime(&before))
+	tx.exec("UPDATE replies SET text = '' WHERE text != '' AND found_at < ? AND state = 'ended'", asTime(&before))
+	tx.exec(`UPDATE sends SET text = '', state = iif(state IN (?1, ?2), ?3, state) WHERE turn GLOB ?4 AND text != '' AND created_at < ?5`,
+		Queued, Held, Failed, replyTurnPrefix+"*", asTime(&before))
+}
+
+// PruneReplies deletes the finished records of desktop auto-reply from before a time.
+func (tx *Tx) PruneReplies(before time.Time) {
+	tx.exec("DELETE FROM replies WHERE state = 'ended' AND found_at < ?", asTime(&before))
+	tx.exec("DELETE FROM lines WHERE fate != ? AND found_at < ? AND reply NOT IN (SELECT id FROM replies)", LineWaits, asTime(&before))
+}
+
+// AutoreplyCounts are of the records that are kept.
+type AutoreplyCounts struct {
+	Ignored     map[Fate]int `json:"ignored"`
+	Drafted     int          `json:"drafted"`
+	ModelErrors int          `json:"modelErrors"`
+	Rejected    int          `json:"rejected"`
+	Escalated   int          `json:"escalated"`
+	// Attempted sends may have gone. Each is either Confirmed, by our own row in the chat, or Ambiguous.
+	Attempted int `json:"attempted"`
+	Ambiguous int `json:"ambiguous"`
+	Confirmed int `json:"confirmed"`
+}
+
+// AutoreplyCounts sums up all contacts.
+func (tx *Tx) AutoreplyCounts() AutoreplyCounts {
+	counts, _ := first(tx, func(c *AutoreplyCounts) []any {
+		return []any{&c.Drafted, &c.ModelErrors, &c.Rejected, &c.Escalated, &c.Attempted, &c.Confirmed}
+	}, `SELECT count(*) FILTER (WHERE drafted_at AND lack = ''), count(*) FILTER (WHERE lack = ?), count(*) FILTER (WHERE lack = ?),
+		count(*) FILTER (WHERE topic != ''), count(*) FILTER (WHERE attempted_at), count(*) FILTER (WHERE confirmed_at) FROM replies`, ReplyModelError, ReplyRejected)
+	counts.Ambiguous, counts.Ignored = counts.Attempted-counts.Confirmed, map[Fate]int{}
+	for _, fate := range []Fate{IgnoredSelf, IgnoredNonText, IgnoredStale, IgnoredStopped, IgnoredAnswered} {
+		counts.Ignored[fate] = scalar[int](tx, "SELECT count(*) FROM lines WHERE fate = ?", fate)
+	}
+	return counts
+}

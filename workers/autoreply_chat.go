@@ -1,0 +1,120 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/width"
+
+	"github.com/wxflow/wxflow/activities/autoreply"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/wechat"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// maxQuoted is how many characters of a burst's end the owner is shown. A draft is always shown whole.
+const maxQuoted = 1000
+
+// slashCommand is a slash of either width, a word, an id, and a text that is left as it was typed.
+var slashCommand = regexp.MustCompile(`(?s)^[\s\pZ\pC]*[/／]([^\s\pZ\pC]+)[\s\pZ\pC]*([^\s\pZ\pC]*)(.*)$`)
+
+func parseDecision(text string) (decision autoreply.Decision, is bool) {
+	parts := slashCommand.FindStringSubmatch(text)
+	if parts == nil {
+		return decision, false
+	}
+	word := strings.ToLower(width.Fold.String(parts[1]))
+	return autoreply.Decision{Draft: parts[2], Send: word == "send", Text: parts[3]}, word == "send" || word == "drop"
+}
+
+// takeDecision settles /send and /drop from the chat that is asked, and says whether the message was one of them.
+// No project sees it, so it works where there is none, and its text stays out of the inbox and of history.
+func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
+	now := r.w.loaded.Load()
+	asked, _ := now.registry.Account(now.settings.Autoreply.Account)
+	decision, is := parseDecision(m.Text)
+	if !is || asked.BotID != r.BotID || m.From != r.UserID {
+		return false
+	}
+	id, owner := ledger.WeChatKey(r.BotID, m.ID), ledger.WeChatUser(r.UserID)
+	if !tx.Take(ledger.Message{ID: id, Origin: ledger.Origin{Source: ledger.FromWeChat, Name: r.Name, User: r.UserID}}) {
+		return true
+	}
+	tx.Hear(r.BotID, m.ContextToken)
+	dropHeldForStrangers(tx, &now.roster)
+	tx.Release(owner)
+
+	reply, err := ledger.Reply{}, autoreply.ErrNotPending
+	if !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
+		reply, err = autoreply.Decide(tx, decision, now.settings.Autoreply.Stale)
+	}
+	phrase := say.DraftApproved
+	switch {
+	case decision.Draft == "" && decision.Send:
+		phrase = say.HelpSend
+	case decision.Draft == "":
+		phrase = say.HelpDrop
+	case errors.Is(err, autoreply.ErrNoText):
+		phrase = say.DraftNeedsText
+	case errors.Is(err, autoreply.ErrBadText):
+		phrase = say.DraftTooLong
+	case err != nil:
+		phrase = say.DraftNotPending
+	case !decision.Send:
+		phrase = say.DraftDropped
+	}
+	if err == nil {
+		go func() {
+			ctx, cancel := context.WithTimeout(r.w.life, callPatience)
+			defer cancel()
+			if r.w.ledger.Read(func(*ledger.Tx) {}) == nil { // waits for this commit
+				_ = r.w.signalReply(ctx, reply)
+			}
+		}()
+	}
+	text := say.Language(now.settings.Language).Say(phrase, strconv.FormatInt(reply.ID, 10), reply.Remark)
+	tx.Enqueue([]ledger.Send{{Key: id + "/reply", Recipient: owner, Kind: ledger.KindNotice, Text: text}})
+	return true
+}
+
+func (w *process) composeNotice(message ledger.Send, notice autoreply.Notice) []ledger.Send {
+	message.Text = wordNotice(say.Language(w.loaded.Load().settings.Language), notice)
+	bubbles, err := w.bridge.Outbox.Compose(message)
+	if err != nil {
+		w.Log.Warn().Err(err).Msg("the bot chat cannot be told of a draft; see `wxflow autoreply pending`")
+	}
+	return bubbles
+}
+
+func wordNotice(language say.Language, n autoreply.Notice) string {
+	reply, id := n.Reply, strconv.FormatInt(n.Reply.ID, 10)
+	switch {
+	case n.Contact.Stopped != "":
+		return language.Say(say.ContactStopped, n.Contact.Remark, n.Contact.Stopped)
+	case reply.Outcome == ledger.ReplyAmbiguous:
+		return language.Say(say.DraftAmbiguous, id, reply.Remark)
+	case reply.Outcome != "":
+		return language.Say(say.DraftNotSent, id, reply.Remark, string(reply.Outcome))
+	}
+	burst := []rune(strings.Join(n.Lines, "\n"))
+	if len(burst) > maxQuoted {
+		burst = append([]rune("…"), burst[len(burst)-maxQuoted:]...)
+	}
+	parts := []string{language.Say(say.DraftWrote, reply.Remark, quoteLines(string(burst)))}
+	if reply.Topic != "" {
+		parts = append(parts, language.Say(say.DraftSerious, reply.Topic))
+	}
+	offer := language.Say(say.DraftMissing, id, language.Span(n.Wait))
+	if reply.Text != "" {
+		offer = language.Say(say.DraftOffer, id, quoteLines(reply.Text), language.Span(n.Wait))
+	}
+	return strings.Join(append(parts, offer), "\n\n")
+}
+
+var lineBreak = regexp.MustCompile(`\r\n|[\n\r\v\f\x{85}\x{2028}\x{2029}]`)
+
+// quoteLines keeps a contact's lines from passing for ours.
+func quoteLines(text string) string { return "> " + lineBreak.ReplaceAllString(text, "\n> ") }

@@ -1,0 +1,32 @@
+package say
+
+// What desktop auto-reply says in the owner's bot chat. None of it ever goes to a contact.
+var (
+	HelpSend        = Phrase{"/send 编号 [内容]：发送自动回复的草稿，或改发你写的内容", "/send ID [text]: send an auto-reply draft, or your text in its place"}
+	HelpDrop        = Phrase{"/drop 编号：丢弃自动回复的草稿", "/drop ID: drop an auto-reply draft"}
+	DraftsElsewhere = Phrase{"草稿只能由 autoreply_account 所指账号的主人决定。", "Only the owner of the account named in autoreply_account decides on drafts."}
+
+	DraftWrote   = Phrase{"{1} 说：\n{2}", "{1} wrote:\n{2}"}
+	DraftSerious = Phrase{"需要你决定（{1}）。", "This needs you ({1})."}
+	DraftOffer   = Phrase{
+		"草稿 {1}：\n{2}\n\n/send {1} 发送，/send {1} 内容 改发你写的，/drop {1} 丢弃。{3}内不处理则丢弃。",
+		"Draft {1}:\n{2}\n\n/send {1} sends it, /send {1} TEXT sends your own, /drop {1} drops it. So does {3} of silence.",
+	}
+	DraftMissing = Phrase{
+		"没有草稿。/send {1} 内容 发送你写的，/drop {1} 不回复。{2}内有效。",
+		"There is no draft. Within {2}, /send {1} TEXT sends your own, and /drop {1} leaves it.",
+	}
+
+	DraftApproved   = Phrase{"正在把草稿 {1} 发给 {2}。", "Sending draft {1} to {2}."}
+	DraftDropped    = Phrase{"已丢弃草稿 {1}。", "Dropped draft {1}."}
+	DraftNotPending = Phrase{"没有这条待定的草稿：它可能已处理、已过期，或对话已有新消息。", "No such draft waits for you. It may be decided or too old, or the chat has moved on."}
+	DraftNeedsText  = Phrase{"这一条没有草稿，请在编号后写上内容。", "There is no draft for that one; write the text after the id."}
+	DraftTooLong    = Phrase{"内容超过 1800 字，请写短一些。", "That is over 1,800 characters; write a shorter text."}
+
+	DraftNotSent   = Phrase{"给 {2} 的草稿 {1} 没有发出（{3}）。", "Draft {1} for {2} was not sent ({3})."}
+	DraftAmbiguous = Phrase{
+		"给 {2} 的草稿 {1} 可能已发出，但在该对话里没有找到，请到微信里查看。不会重发；再次运行 wxflow autoreply live 之前，每条回复都会先问你。",
+		"Draft {1} for {2} may have gone, but it is not in that chat; look in WeChat. It is not sent again, and you are asked each time until you run wxflow autoreply live.",
+	}
+	ContactStopped = Phrase{"已停止自动回复 {1}：{2}", "Auto-reply to {1} has stopped: {2}"}
+)
