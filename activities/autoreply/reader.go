@@ -153,13 +153,13 @@ func (d *Desk) take(tx *ledger.Tx, id string, binding Binding, m desktop.Message
 	}
 }
 
-// confirm says whether the owner's row is one of our sends. The chat is read to its end before each
-// attempt, so a row that is found afterwards cannot be an older one with the same text.
+// confirm says whether the owner's row is surely one of our sends. The chat is read to its end before each attempt,
+// so the row cannot be an older one with the same text. One that comes late may be the owner's own, and counts as both.
 func confirm(tx *ledger.Tx, contact string, m desktop.Message) bool {
 	for _, reply := range tx.Attempts(contact, m.Time.Add(-time.Hour)) {
 		if reply.ConfirmedAt.IsZero() && m.Says(reply.Text) {
 			tx.ConfirmReply(reply)
-			return true
+			return reply.State != ledger.ReplyEnded
 		}
 	}
 	return false

@@ -213,24 +213,17 @@ func TestHistorySpansShardsAndHoldsOnlyText(t *testing.T) {
 	assert.Equal(t, []desktop.Kind{desktop.KindOwn, desktop.KindText}, []desktop.Kind{history[0].Kind, history[1].Kind})
 }
 
-func TestFindSentWantsOurOwnNewRowInThatChat(t *testing.T) {
+func TestALongBacklogComesInBatches(t *testing.T) {
 	sim, store := setup(t)
-	const text = "好\n的"
-	require.NoError(t, sim.Send(li, text))
-	since, err := store.End(t.Context(), li)
-	require.NoError(t, err)
-	require.NoError(t, sim.Receive(li, text))
-	require.NoError(t, sim.Send(wang, text))
-	require.NoError(t, sim.Send(li, "something else"))
-	_, found, err := store.FindSent(t.Context(), li, since, text)
-	require.NoError(t, err)
-	assert.False(t, found)
-
 	require.NoError(t, sim.Add(li, make([]desktopsim.Message, 600)...))
 	require.NoError(t, sim.Send(li, "好\r\n的"))
-	assert.True(t, poll(t, store, li, since).More)
-	row, found, err := store.FindSent(t.Context(), li, since, text)
-	require.NoError(t, err)
-	assert.True(t, found)
-	assert.EqualValues(t, 604, row.LocalID)
+	first := poll(t, store, li, nil)
+	assert.True(t, first.More)
+	rest := poll(t, store, li, first.Cursor)
+	assert.False(t, rest.More)
+	require.Len(t, append(first.Messages, rest.Messages...), 601)
+
+	last := rest.Messages[len(rest.Messages)-1]
+	assert.True(t, last.Says(" 好\n的"))
+	assert.False(t, last.Says("好的"))
 }

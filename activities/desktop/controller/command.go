@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
@@ -34,7 +35,14 @@ func (c Command) Send(ctx context.Context, request Request) Result {
 		if err != nil {
 			return Result{NotSent, err.Error()}
 		}
+		group, dismiss, err := watchGroup()
+		if err != nil {
+			return Result{NotSent, cannotStart(err)}
+		}
+		defer dismiss()
 		cmd := inOwnGroup(ctx, append(input, '\n'), c.Program, c.Arguments...)
+		cmd.SysProcAttr.Pgid = group
+		cmd.Cancel = func() error { return syscall.Kill(-group, syscall.SIGKILL) }
 		if err := cmd.Start(); err != nil {
 			return Result{NotSent, cannotStart(err)}
 		}
@@ -50,6 +58,23 @@ func (c Command) Send(ctx context.Context, request Request) Result {
 			return Result{Unknown, "the controller ended with " + cmd.ProcessState.String() + lookInWeChat}
 		}
 	})
+}
+
+// watchGroup starts a process group that is killed if this process dies before dismiss. A controller
+// that outlived it could press Return after a stop, or into the middle of the next worker's send.
+func watchGroup() (group int, dismiss func(), err error) {
+	watcher := exec.Command("/bin/sh", "-c", "read line; kill -s KILL 0")
+	watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if _, err := watcher.StdinPipe(); err != nil {
+		return 0, nil, err
+	}
+	if err := watcher.Start(); err != nil {
+		return 0, nil, err
+	}
+	return watcher.Process.Pid, func() {
+		_ = watcher.Process.Kill()
+		_ = watcher.Wait() // which closes the pipe
+	}, nil
 }
 
 const lookInWeChat = "; look in WeChat to see whether the text went"
