@@ -146,10 +146,15 @@ func replace(path string, data []byte) error {
 	if err := pending.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
-	folder, err := os.Open(parent)
+	return Sync(parent)
+}
+
+// Sync puts a file's content, or a folder's list of names, beyond the reach of a power cut.
+func Sync(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
-	return folder.Sync()
+	defer file.Close()
+	return file.Sync()
 }

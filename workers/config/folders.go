@@ -89,6 +89,17 @@ func (f Folders) RegistryFile() string { return filepath.Join(f.Data, "registry.
 // CredentialsFolder holds one file for each login.
 func (f Folders) CredentialsFolder() string { return filepath.Join(f.Data, "credentials") }
 
+// RestoringFolder exists only while a restore replaces the installation's files.
+func (f Folders) RestoringFolder() string { return filepath.Join(f.Data, "restoring") }
+
+// checkWhole keeps every command, and the worker, from acting on half of one installation and half of another.
+func (f Folders) checkWhole() error {
+	if _, err := os.Stat(f.RestoringFolder()); err == nil {
+		return fmt.Errorf("a restore into %s has not finished; if it was interrupted, run `wxflow restore FILE` again", f.Data)
+	}
+	return nil
+}
+
 // AbsolutePath resolves a path that a person typed: a leading ~ is their home, and the rest starts at the current directory.
 func AbsolutePath(path string) (string, error) { return resolvePath("", path) }
 

@@ -33,6 +33,9 @@ func DefaultSettings() Settings {
 
 // LoadSettings reads config.toml, then pi-wx's variables, then WXFLOW_<KEY>; the later one wins.
 func LoadSettings(folders Folders) (Settings, error) {
+	if err := folders.checkWhole(); err != nil {
+		return Settings{}, err
+	}
 	s := DefaultSettings()
 	text, err := ReadText(folders.SettingsFile())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

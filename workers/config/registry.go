@@ -64,6 +64,9 @@ type Project struct {
 
 // LoadRegistry reads the registry; a new installation has an empty one.
 func LoadRegistry(folders Folders) (Registry, error) {
+	if err := folders.checkWhole(); err != nil {
+		return Registry{}, err
+	}
 	registry, err := ReadJSON[Registry](folders.RegistryFile(), registryVersion)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Registry{}, nil

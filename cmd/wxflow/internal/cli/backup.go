@@ -1,5 +1,68 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
 
-func backupCommands(*app) []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/ops/backup"
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+func backupCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		a.onBackupFile(a.backup, &cobra.Command{
+			Use:   "backup FILE",
+			Short: "Save settings, logins, projects and records to a new file",
+			Long: `It works while the worker runs, and never overwrites. The file holds secrets and chat text, and is not encrypted.
+Pi's sessions, your projects' files and Temporal's history are not in it.`,
+			Example: `  wxflow backup "wxflow-$(date +%F).tar.gz"`,
+		}),
+		a.onBackupFile(a.restore, &cobra.Command{
+			Use:   "restore FILE",
+			Short: "Replace this installation by a backup",
+			Long: `The worker must be stopped. What is replaced is kept in the data folder. If it is interrupted, run it again.
+Work that the backup holds as unfinished may have been done since, so none of it is sent or run.`,
+			Example: "  wxflow restore wxflow-2026-01-31.tar.gz",
+		}),
+	}
+}
+
+// onBackupFile leaves the env file alone, since a broken one is a reason to restore.
+func (a *app) onBackupFile(action func(context.Context, config.Folders, string) error, cmd *cobra.Command) *cobra.Command {
+	cmd.Args, cmd.Annotations = cobra.ExactArgs(1), map[string]string{noEnvFile: "yes"}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		folders, errFolders := a.folders()
+		file, errFile := config.AbsolutePath(args[0])
+		if err := cmp.Or(errFolders, errFile); err != nil {
+			return err
+		}
+		return action(cmd.Context(), folders, file)
+	}
+	return cmd
+}
+
+func (a *app) backup(ctx context.Context, folders config.Folders, file string) error {
+	if err := backup.Write(ctx, folders, file, a.build.Version); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.out, "Wrote %s. It holds your logins and keys; keep it private.\n", file)
+	return nil
+}
+
+func (a *app) restore(ctx context.Context, folders config.Folders, file string) error {
+	restored, err := backup.Restore(ctx, folders, file)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.out, "Restored the backup of %s. What it replaced is in %s.\n", restored.CreatedAt.Local().Format(time.DateTime), restored.Replaced)
+	if given := restored.GivenUp; given.Turns+given.Messages+given.Sends > 0 {
+		fmt.Fprintf(a.out, "Not taken up, since they may have been done: %d turn(s), %d incoming and %d outgoing message(s). See `wxflow history` and `wxflow outbox --state unknown`.\n",
+			given.Turns, given.Messages, given.Sends)
+	}
+	fmt.Fprintln(a.errOut, "Next: `wxflow doctor`, and then start the worker.")
+	return nil
+}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -24,6 +25,8 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"scan":           scanCommand,
 	"scripted-model": scriptedModelCommand,
 	"exits-1":        exitsOneCommand,
+	"await-file":     awaitFileCommand,
+	"past-work":      pastWorkCommand,
 }
 
 // TestScripts runs each testdata/*.txtar as a terminal session, with its own home and its own WeChat simulator.
@@ -60,4 +63,14 @@ func exitsOneCommand(ts *testscript.TestScript, _ bool, args []string) {
 	if !regexp.MustCompile(args[0]).MatchString(last[1]) {
 		ts.Fatalf("the error does not match %q", args[0])
 	}
+}
+
+// awaitFileCommand is `await-file PATH`, for a file that a command in the background makes.
+func awaitFileCommand(ts *testscript.TestScript, _ bool, args []string) {
+	for giveUp := time.Now().Add(2 * time.Minute); time.Now().Before(giveUp); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+			return
+		}
+	}
+	ts.Fatalf("%s never appeared", args[0])
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -36,7 +37,7 @@ It needs no sudo. Run this again after moving wxflow, Pi or Node. API keys go in
 		group,
 		a.onService(a.launching(service.Service.Start, "Started"), &cobra.Command{
 			Use:     "start",
-			Short:   "Start the service",
+			Short:   "Start the service, and wait until the worker takes work",
 			Example: "  wxflow start",
 		}),
 		a.onService(a.stopService, &cobra.Command{
@@ -120,7 +121,13 @@ func (a *app) launching(launch func(service.Service, context.Context) error, dee
 		if err := launch(s, ctx); err != nil {
 			return err
 		}
-		fmt.Fprintf(a.out, "%s the service. `wxflow status` says when the worker takes work.\n", deed)
+		status, err := s.AwaitReady(ctx)
+		if err != nil {
+			_ = s.Logs(ctx, 5, false, a.errOut, io.Discard) // the error says where the rest is
+			return err
+		}
+		fmt.Fprintf(a.out, "%s the service. The worker takes work.\n", deed)
+		a.warnOfProjects(status)
 		return nil
 	}
 }

@@ -74,15 +74,19 @@ func logger(to io.Writer) zerolog.Logger {
 	return zerolog.New(zerolog.SyncWriter(to)).With().Timestamp().Logger()
 }
 
-func (a *app) announce(status control.Status) {
+func (a *app) warnOfProjects(status control.Status) {
 	for _, project := range status.Projects {
 		if project.State == control.Broken {
 			a.warn(fmt.Sprintf("project %q cannot start: %s", project.Name, project.Error))
 		}
 	}
 	if len(status.Projects) == 0 {
-		a.warn("there is no project yet; run `wxflow setup` in another terminal")
+		a.warn("there is no project yet; run `wxflow setup`")
 	}
+}
+
+func (a *app) announce(status control.Status) {
+	a.warnOfProjects(status)
 	fmt.Fprintln(a.out, "Temporal:", describeTemporal(status.Temporal))
 	if status.Temporal.UI != "" {
 		fmt.Fprintf(a.out, "UI: %s (`wxflow ui` opens it)\n", status.Temporal.UI)

@@ -1,0 +1,1 @@
+CREATE INDEX sends_with_file ON sends (file) WHERE file != '';

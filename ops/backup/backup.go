@@ -1,0 +1,139 @@
+// Package backup copies an installation into one file, and puts it back so that nothing is sent or run twice.
+package backup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
+)
+
+// Names in the data folder, as patterns.
+var (
+	// staying is neither backed up nor replaced. A lock must keep its file, and the outbox's copies can be large.
+	staying = []string{"*.lock", "worker.json", "outbox", "restoring", "replaced-*", ".*"}
+	// notCopied is replaced, but cannot be copied while it is in use. The ledger is copied in its own way, and Temporal's data is only history.
+	notCopied = []string{ledger.FileName + "*", "temporal.*"}
+)
+
+func matches(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := filepath.Match(pattern, name) // the patterns are constants
+		return matched
+	})
+}
+
+func configFiles(folders config.Folders) []string {
+	return []string{folders.SettingsFile(), folders.EnvFile()}
+}
+
+// Write saves the installation to a new file, whether or not a worker runs. The file has its name only once it is whole.
+func Write(ctx context.Context, folders config.Folders, file, version string) error {
+	if err := checkOutside(folders, file); err != nil {
+		return err
+	}
+	taken := fmt.Errorf("%s exists already, and a backup never overwrites; name another file", file)
+	if _, err := os.Lstat(file); err == nil {
+		return taken
+	}
+	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return fmt.Errorf("cannot write %s (%w); name a file in a folder that exists and is writable", file, errors.Unwrap(err))
+	}
+	defer func() { _ = pending.Cleanup() }()
+	if err := config.Locked(ctx, folders, func() error { return pack(ctx, folders, pending, version) }); err != nil {
+		return err
+	}
+	// A rename alone would replace a file that has appeared meanwhile, and not every disk has hard links.
+	claim, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return taken
+	} else if err != nil {
+		return err
+	}
+	if err := errors.Join(claim.Close(), pending.CloseAtomicallyReplace()); err != nil {
+		return errors.Join(fmt.Errorf("cannot write %s (%w); check the free space", file, err), os.Remove(file))
+	}
+	return config.Sync(filepath.Dir(file))
+}
+
+// checkOutside keeps a backup out of later ones, and from being moved by its own restore.
+func checkOutside(folders config.Folders, file string) error {
+	data, errData := filepath.EvalSymlinks(folders.Data)
+	folder, errFolder := filepath.EvalSymlinks(filepath.Dir(file))
+	if path, err := filepath.Rel(data, folder); cmp.Or(errData, errFolder, err) == nil && filepath.IsLocal(path) {
+		return fmt.Errorf("%s is inside the data folder; keep backups somewhere else", file)
+	}
+	return nil
+}
+
+func pack(ctx context.Context, folders config.Folders, to io.Writer, version string) error {
+	if _, err := config.LoadRegistry(folders); err != nil {
+		return err
+	}
+	if _, err := os.Stat(folders.RegistryFile()); err != nil {
+		return fmt.Errorf("there is no account or project in %s to back up; check WXFLOW_HOME, or run `wxflow setup`", folders.Data)
+	}
+	scratch, err := newScratch(folders)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	files, err := gather(folders, scratch)
+	if err == nil {
+		err = writeArchive(ctx, to, Manifest{Version: formatVersion, Program: version, CreatedAt: time.Now()}, files)
+	}
+	if err != nil {
+		return fmt.Errorf("the backup failed (%w); check permissions and free space", err)
+	}
+	return nil
+}
+
+// gather gives the path of each file by its name in the archive.
+func gather(folders config.Folders, scratch string) (map[string]string, error) {
+	files := map[string]string{}
+	snapshot := filepath.Join(scratch, ledger.FileName)
+	if err := ledger.Snapshot(folders.Data, snapshot); err == nil {
+		files["data/"+ledger.FileName] = snapshot
+	} else if !errors.Is(err, ledger.ErrNone) {
+		return nil, err
+	}
+	for _, path := range configFiles(folders) {
+		files["config/"+filepath.Base(path)] = path
+	}
+	var visit fs.WalkDirFunc
+	data := os.DirFS(folders.Data)
+	visit = func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case filepath.Dir(name) == "." && (matches(staying, name) || matches(notCopied, name)):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case entry.Type() == fs.ModeSymlink: // such as credentials that are kept on another disk
+			return fs.WalkDir(data, name, visit)
+		case entry.Type().IsRegular():
+			files["data/"+name] = filepath.Join(folders.Data, name)
+		}
+		return nil
+	}
+	return files, fs.WalkDir(data, ".", visit)
+}
+
+// newScratch is for the holder of the config lock. It also clears what a killed command left.
+func newScratch(folders config.Folders) (string, error) {
+	scratch := filepath.Join(folders.Data, ".backup")
+	return scratch, errors.Join(os.RemoveAll(scratch), os.Mkdir(scratch, 0o700))
+}
