@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wxflow/wxflow/workers/config"
@@ -101,7 +102,8 @@ func readArchive(from io.Reader, into string) (manifest Manifest, err error) {
 }
 
 func extract(header *tar.Header, content io.Reader, into string) error {
-	if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) {
+	inside := strings.HasPrefix(header.Name, "config/") || strings.HasPrefix(header.Name, "data/")
+	if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) || !inside {
 		return fmt.Errorf("%q does not belong in it", header.Name)
 	}
 	path := filepath.Join(into, header.Name)
