@@ -32,6 +32,8 @@ type Scope struct {
 	// Directory is a real path.
 	Directory string
 	Accounts  []string
+	// Rehearse is the remark of a contact for whom to go through a desktop send, short of Return.
+	Rehearse string
 }
 
 // Installation is what every probe may look at.

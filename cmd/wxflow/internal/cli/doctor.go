@@ -25,6 +25,7 @@ It needs no worker, and asks no model anything. It exits 1 on a failure, but not
 		Annotations: map[string]string{noEnvFile: "yes"},
 		RunE:        func(cmd *cobra.Command, _ []string) error { return a.runDoctor(cmd.Context(), scope, asJSON) },
 	}
+	cmd.Flags().StringVar(&scope.Rehearse, "rehearse", "", "go through an auto-reply to the contact with this `REMARK`, and stop before Return")
 	cmd.Flags().StringVar(&scope.Directory, "cwd", "", "check Pi in this `DIR` only (default: in every enabled project)")
 	cmd.Flags().StringArrayVar(&scope.Accounts, "account", nil, "check the account of this `NAME` only; may repeat")
 	a.jsonFlag(cmd, &asJSON)
