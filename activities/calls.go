@@ -3,8 +3,10 @@ package activities
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/wxflow/wxflow/activities/ledger"
 )
@@ -43,6 +45,10 @@ func (b *Bridge) CopyFile(ctx context.Context, c Copying) (Copied, error) {
 	}
 	if c.User != "" && !slices.Contains(users, c.User) {
 		return Copied{Refusal: fmt.Sprintf("%q is not a user of this project; leave userId out", c.User)}, nil
+	}
+	if rest, inHome := strings.CutPrefix(path, "~/"); inHome { // as Pi's own tools read it
+		home, _ := os.UserHomeDir()
+		path = filepath.Join(home, rest)
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(roster.Projects[c.Project].Cwd, path)

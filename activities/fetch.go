@@ -1,11 +1,9 @@
 package activities
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -81,6 +79,7 @@ func (a attachment) path(cwd, pictures string) string { return filepath.Join(a.p
 // Miss is a file that could not be fetched.
 type Miss struct {
 	Name     string `json:"name"`
+	Picture  bool   `json:"picture,omitempty"`
 	TooLarge bool   `json:"tooLarge,omitempty"`
 	Detail   string `json:"detail,omitempty"`
 }
@@ -110,10 +109,17 @@ func (b *Bridge) Fetch(ctx context.Context, id string) (fetched Fetched, err err
 		return Fetched{}, err
 	}
 	roster := b.Roster()
+	if slices.ContainsFunc(attachments, func(file attachment) bool { return file.Kind != wechat.Image }) {
+		if err := ignoreOwnFolder(roster.Projects[turn.Project].Cwd); err != nil { // no reason to lose the file
+			b.Log.Warn().Err(err).Str("turn", id).Msg("the project's .gitignore cannot be changed; add " + ownFolder + "/ to it by hand")
+		}
+	}
 	for _, file := range attachments {
 		root, path := file.place(roster.Projects[turn.Project].Cwd, filepath.Join(b.Downloads, id))
 		if err := save(ctx, roster.Accounts[file.user].Client, file.Media, root, path); err != nil {
-			fetched.Misses = append(fetched.Misses, Miss{Name: file.fileName, TooLarge: errors.Is(err, wechat.ErrTooLarge), Detail: clip(err.Error())})
+			fetched.Misses = append(fetched.Misses, Miss{
+				Name: file.fileName, Picture: file.Kind == wechat.Image, TooLarge: errors.Is(err, wechat.ErrTooLarge), Detail: clip(err.Error()),
+			})
 		}
 	}
 	fetched.Empty = !worded && len(fetched.Misses) == len(attachments)
@@ -125,12 +131,10 @@ func save(ctx context.Context, client *wechat.Client, media wechat.Media, folder
 	if client == nil {
 		return wechat.ErrLoginNeeded
 	}
-	prepare := ignoreOwnFolder
 	if media.Kind == wechat.Image {
-		prepare = func(folder string) error { return os.MkdirAll(folder, 0o700) }
-	}
-	if err := prepare(folder); err != nil {
-		return err
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return err
+		}
 	}
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -143,7 +147,7 @@ func save(ctx context.Context, client *wechat.Client, media wechat.Media, folder
 	if err := root.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	partial := filepath.Join(filepath.Dir(path), ".partial")
+	partial := filepath.Dir(path) + ".partial" // beside the folder, where no sender's name can meet it
 	for attempt := 1; ; attempt++ {
 		if err = download(ctx, client, media, root, partial); err == nil {
 			return root.Rename(partial, path)
@@ -163,34 +167,6 @@ func download(ctx context.Context, client *wechat.Client, media wechat.Media, ro
 		return err
 	}
 	return errors.Join(client.Download(ctx, media, file), file.Sync(), file.Close())
-}
-
-// ignoreOwnFolder adds our folder to the project's .gitignore, once, in that file's own line ends.
-func ignoreOwnFolder(cwd string) error {
-	path := filepath.Join(cwd, ".gitignore")
-	rules, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for line := range strings.Lines(string(rules)) {
-		if strings.Trim(line, "\ufeff/ \t\r\n") == ownFolder {
-			return nil
-		}
-	}
-	end := "\n"
-	if bytes.Contains(rules, []byte("\r\n")) {
-		end = "\r\n"
-	}
-	addition := ownFolder + "/" + end
-	if len(rules) > 0 && !bytes.HasSuffix(rules, []byte("\n")) {
-		addition = end + addition
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(addition)
-	return errors.Join(err, file.Close())
 }
 
 func exists(path string) bool {

@@ -22,9 +22,8 @@ type View struct {
 	// Running holds two turns only when an extension starts one beside another.
 	Running []TurnView `json:"running,omitempty"`
 	Waiting []TurnView `json:"waiting,omitempty"`
-	// Messages are the oldest that are pending; More says that there are others.
+	// Messages are the oldest that are pending.
 	Messages []Incoming `json:"messages,omitempty"`
-	More     bool       `json:"more,omitempty"`
 }
 
 // TurnView is an unfinished turn.
@@ -89,7 +88,6 @@ func (b *Bridge) Look(_ context.Context, project string) (View, error) {
 			}
 			view.Messages = append(view.Messages, incoming)
 		}
-		view.More = len(view.Messages) == maxIncoming
 	})
 	return view, err
 }

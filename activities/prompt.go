@@ -111,6 +111,8 @@ type Steering struct {
 type Steered struct {
 	Taken  bool   `json:"taken,omitempty"`
 	Posted Posted `json:"posted,omitempty"`
+	// Stop says why the turn that did not take them was cut short, if it was.
+	Stop ledger.StopReason `json:"stop,omitempty"`
 }
 
 // Steer records its aim before it tries, so that after a crash the same agent is asked again, and no new turn runs them twice.
@@ -129,14 +131,18 @@ func (b *Bridge) Steer(ctx context.Context, s Steering) (steered Steered, err er
 			}
 		}
 	}); err != nil || !possible {
-		return Steered{}, err
+		return Steered{Stop: turn.Stop}, err
 	}
 	prompt, err := b.composePrompt(s.Project, s.Turn, ledger.Job{Messages: s.Settles, Verbatim: s.Verbatim})
 	if err != nil {
 		return Steered{}, err
 	}
 	if steered.Taken, err = b.Agents.Steer(ctx, s.Project, turn.Instance, turn.Run(), first.TurnID(), prompt); !steered.Taken {
-		return Steered{}, unlessGone(err)
+		if err := unlessGone(err); err != nil {
+			return Steered{}, err
+		}
+		turn, err = b.turn(s.Turn)
+		return Steered{Stop: turn.Stop}, err
 	}
 	steered.Posted, err = b.Tell(ctx, s.Entry)
 	return steered, err

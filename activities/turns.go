@@ -126,15 +126,8 @@ type Stopping struct {
 	Reason ledger.StopReason `json:"reason"`
 }
 
-// Stopped says where the first of the turns stood.
-type Stopped struct {
-	Reason ledger.StopReason `json:"reason,omitempty"`
-	Handed bool              `json:"handed,omitempty"`
-	Posted Posted            `json:"posted,omitempty"`
-}
-
 // Stop records the reason, after which no turn is handed over, and asks the agent to abort.
-func (b *Bridge) Stop(ctx context.Context, s Stopping) (Stopped, error) {
+func (b *Bridge) Stop(ctx context.Context, s Stopping) (Posted, error) {
 	turns := make([]ledger.Turn, len(s.Turns))
 	posted, err := b.commit(s.Entry, func(tx *ledger.Tx) bool {
 		for i, id := range s.Turns {
@@ -145,8 +138,8 @@ func (b *Bridge) Stop(ctx context.Context, s Stopping) (Stopped, error) {
 		}
 		return true
 	})
-	if err != nil || len(turns) == 0 {
-		return Stopped{Posted: posted}, err
+	if err != nil {
+		return nil, err
 	}
 	for _, turn := range turns {
 		if turn.Stage == ledger.Handed {
@@ -155,7 +148,7 @@ func (b *Bridge) Stop(ctx context.Context, s Stopping) (Stopped, error) {
 			}
 		}
 	}
-	return Stopped{Reason: turns[0].Stop, Handed: turns[0].Stage == ledger.Handed, Posted: posted}, nil
+	return posted, nil
 }
 
 // Kill ends the agent, with its children, if it is still the one that works on this turn.

@@ -61,7 +61,7 @@ func questionPost(key string, q activities.Question, to ledger.Origin, project l
 		for i, option := range q.Options {
 			how += pick(byLetter, string(rune('a'+i)), strconv.Itoa(i+1)) + ". " + option + "\n"
 		}
-		how += language.Say(say.HowToSelect)
+		how += "\n" + language.Say(pick(byLetter, say.HowToSelectByLetter, say.HowToSelect))
 	default:
 		how = pick(to.Source == ledger.FromCLI, "", language.Say(say.HowToInput))
 	}

@@ -52,7 +52,8 @@ func (t *turn) aborted(reason ledger.StopReason) ending {
 func (t *turn) describeMisses(misses []activities.Miss) string {
 	lines := make([]string, len(misses))
 	for i, miss := range misses {
-		lines[i] = t.language.Say(pick(miss.TooLarge, say.FileTooLarge, say.DownloadFailed), miss.Name, miss.Detail)
+		name := pick(miss.Picture, t.language.Say(say.ThePicture), t.language.Say(say.TheFile, miss.Name))
+		lines[i] = t.language.Say(pick(miss.TooLarge, say.FileTooLarge, say.DownloadFailed), name, miss.Detail)
 	}
 	return strings.Join(lines, "\n")
 }

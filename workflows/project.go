@@ -36,7 +36,8 @@ type project struct {
 
 	children []*child
 	choices  []*choice
-	steering bool
+	// steered names the messages that are on their way into the running turn.
+	steered []string
 	// lostChild says that Temporal will never report a child's end, which only a new run can get over.
 	lostChild bool
 }
@@ -107,7 +108,7 @@ func (p *project) act(ctx workflow.Context) (acted bool, err error) {
 func (p *project) dueForRenewal(ctx workflow.Context) bool {
 	info := workflow.GetInfo(ctx)
 	long := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents
-	return long && len(p.view.Running) == 0 && len(p.choices) == 0 && !p.steering
+	return long && len(p.view.Running) == 0 && len(p.choices) == 0 && !p.steering()
 }
 
 // close lets children and flushes finish. One that takes longer loses nothing by it: its turn has ended, and its sends are in the ledger.

@@ -3,6 +3,7 @@ package workflows
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -64,11 +65,12 @@ func gather(first activities.Incoming, later []activities.Incoming, mediaWait ti
 
 // onPrompt handles a chat message that is meant for the agent.
 func (p *project) onPrompt(ctx workflow.Context, m activities.Incoming, later []activities.Incoming) (acted bool, err error) {
-	if p.steering { // it keeps its place behind the message that is on its way in
-		return false, nil
-	}
 	messages, wait := gather(m, later, p.view.Settings.MediaWait)
 	switch {
+	case p.steering() && slices.ContainsFunc(later, isAbort) && !slices.Contains(p.steered, m.ID):
+		return true, p.turnAway(ctx, messages, p.say(say.StoppedFirst))
+	case p.steering(): // it keeps its place behind the message that is on its way in
+		return false, nil
 	case p.busy() && p.view.WhenBusy == activities.Refuse:
 		return true, p.turnAway(ctx, messages, p.whyBusy(m))
 	case wait > 0:
@@ -142,7 +144,7 @@ func (p *project) acceptJob(ctx workflow.Context, messages bundle, job ledger.Jo
 	return err
 }
 
-// acknowledge shows accepted messages to the other users, and tells their sender of a voice that was left out.
+// acknowledge shows accepted messages to the other users, and tells their sender of one that had to be left out.
 func (p *project) acknowledge(messages bundle) []activities.Post {
 	first := messages[0]
 	echo := activities.Post{
@@ -158,16 +160,24 @@ func (p *project) acknowledge(messages bundle) []activities.Post {
 		}
 		echo.Text = append(echo.Text, activities.Text{Message: m.ID, Skip: parseLine(m).verbatim})
 	}
-	if slices.ContainsFunc(messages, func(m activities.Incoming) bool { return m.Mute }) {
-		return []activities.Post{echo, notice(first.ID+"/mute", toOrigin(first.Origin), p.say(say.NoTranscript))}
+	if i := slices.IndexFunc(messages, func(m activities.Incoming) bool { return m.Mute || isEmpty(m) }); i >= 0 {
+		return []activities.Post{echo, notice(first.ID+"/left-out", toOrigin(first.Origin), p.whyEmpty(messages[i]))}
 	}
 	return []activities.Post{echo}
 }
 
+func isEmpty(m activities.Incoming) bool {
+	return strings.TrimSpace(m.Text) == "" && !m.Media && !m.Clipped
+}
+
+func (p *project) whyEmpty(m activities.Incoming) string {
+	return p.say(pick(m.Mute, say.NoTranscript, say.Unreadable))
+}
+
 // steer runs on the side, since the agent may first need an answer that only the project can route.
-// What the agent does not take waits in line.
+// What the agent does not take waits in line, unless someone has stopped the work meanwhile.
 func (p *project) steer(ctx workflow.Context, messages bundle, turn string) {
-	p.steering = true
+	p.steered = messages.ids()
 	steering := start(ctx, do.Steer, activities.Steering{
 		Verbatim: parseLine(messages[0]).verbatim,
 		Entry: activities.Entry{
@@ -176,19 +186,24 @@ func (p *project) steer(ctx workflow.Context, messages bundle, turn string) {
 		},
 	})
 	p.spawn(ctx, func(ctx workflow.Context) error {
-		defer func() { p.steering, p.stirred = false, true }()
+		defer func() { p.steered, p.stirred = nil, true }()
 		steered, err := steering.result(ctx)
-		if err != nil || steered.Taken {
+		switch {
+		case err != nil || steered.Taken:
 			p.deliver(ctx, steered.Posted)
 			return err
+		case steered.Stop != "" && steered.Stop != ledger.StopTimeout:
+			return p.turnAway(ctx, messages, p.say(say.StoppedFirst))
 		}
 		return p.queue(ctx, messages)
 	})
 }
 
+func (p *project) steering() bool { return len(p.steered) > 0 }
+
 // steerAgain finds out what became of messages that an earlier run of the project was steering.
 func (p *project) steerAgain(ctx workflow.Context, m activities.Incoming, later []activities.Incoming) {
-	if !p.steering {
+	if !p.steering() {
 		others := slices.DeleteFunc(slices.Clone(later), func(next activities.Incoming) bool { return next.SteeredInto != m.SteeredInto })
 		p.steer(ctx, append(bundle{m}, others...), m.SteeredInto)
 	}

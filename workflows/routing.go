@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -41,8 +40,8 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 			return acted, err
 		}
 	}
-	if strings.TrimSpace(m.Text) == "" && !m.Media && !m.Clipped {
-		return true, p.reply(ctx, m, p.say(pick(m.Mute, say.NoTranscript, say.Unreadable)))
+	if isEmpty(m) {
+		return true, p.reply(ctx, m, p.whyEmpty(m))
 	}
 	return p.onPrompt(ctx, m, later)
 }

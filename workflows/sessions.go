@@ -120,7 +120,11 @@ func (p *project) resume(ctx workflow.Context, m activities.Incoming, args []str
 // findSession settles the message with the reason when it finds none.
 func (p *project) findSession(ctx workflow.Context, m activities.Incoming, wanted string) (id string, err error) {
 	found, err := run(ctx, do.FindSession, activities.Choosing{Entry: activities.Entry{Project: p.ID}, Session: wanted})
-	if err == nil && found.Problem != nil {
+	switch {
+	case err != nil || found.Problem == nil:
+	case wanted == "" && found.Problem.Trouble == activities.SessionMissing:
+		err = p.reply(ctx, m, p.say(say.NoSessions))
+	default:
 		err = p.reply(ctx, m, explain(p.language(), found.Problem, "", p.view.Project))
 	}
 	return found.Session, err

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/workflows/say"
 )
 
@@ -46,11 +47,18 @@ func (p *project) stateLine(agent activities.Inspection) string {
 	case len(p.view.Running) > 0:
 		turn := p.view.Running[0]
 		phrase := pick(turn.Stop != "", say.StatusStopping, pick(turn.Question != nil, say.StatusWaiting, say.StatusBusy))
-		return p.say(phrase, p.language().Span(turn.Age), turn.Origin.String())
+		return p.say(phrase, p.language().Span(turn.Age), p.nameOf(turn.Origin))
 	case p.choosingSession():
 		return p.say(say.StatusChoosing)
 	case p.view.Project.Problem != "":
 		return p.say(say.StatusBroken, p.view.Project.Problem)
 	}
 	return p.say(pick(agent.Up, say.StatusIdle, say.StatusReleased))
+}
+
+func (p *project) nameOf(origin ledger.Origin) string {
+	phrase, known := map[ledger.Source]say.Phrase{
+		ledger.FromCLI: say.FromCLI, ledger.FromExtension: say.FromExtension, ledger.FromSchedule: say.FromSchedule, ledger.FromPeer: say.FromPeer,
+	}[origin.Source]
+	return p.say(pick(known, phrase, say.FromAccount), origin.Name)
 }

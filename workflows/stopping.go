@@ -15,6 +15,10 @@ import (
 // haltPatience is how long a halt waits for the agent, whatever the abort grace: an operator is waiting too.
 const haltPatience = 10 * time.Second
 
+func isAbort(m activities.Incoming) bool {
+	return m.Event == ledger.Abort || m.Event == ledger.Halt || parseLine(m).name == "abort"
+}
+
 // abort stops the turn and clears the chat's line. The turn itself tells its origin.
 func (p *project) abort(ctx workflow.Context, m activities.Incoming, _ []string) error {
 	line := p.chatLine()
@@ -60,8 +64,8 @@ func (p *project) stop(ctx workflow.Context, entry activities.Entry, turns []act
 	for _, turn := range turns {
 		stopping.Turns = append(stopping.Turns, turn.ID)
 	}
-	stopped, err := local(ctx, do.Stop, stopping)
-	p.deliver(ctx, stopped.Posted)
+	posted, err := local(ctx, do.Stop, stopping)
+	p.deliver(ctx, posted)
 	return err
 }
 
@@ -73,7 +77,7 @@ func (p *project) cleared(m activities.Incoming, line []activities.TurnView) (po
 	tell := func(origin ledger.Origin, count int) {
 		key := m.ID + "/cleared/" + origin.String()
 		if !slices.ContainsFunc(posts, func(post activities.Post) bool { return post.Key == key }) {
-			posts = append(posts, notice(key, toOrigin(origin), p.say(say.LineCleared, strconv.Itoa(count))))
+			posts = append(posts, notice(key, toOrigin(origin), p.say(pick(count == 1, say.LineClearedOne, say.LineCleared), strconv.Itoa(count))))
 		}
 	}
 	if m.Origin.Source == ledger.FromWeChat {

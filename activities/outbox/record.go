@@ -26,9 +26,9 @@ func (o *Outbox) record(channel Channel, bubbles []ledger.Send, window Window, v
 		default:
 			for _, bubble := range bubbles {
 				tx.MayHaveArrived(bubble.ID, verdict.State, verdict.Detail, verdict.MessageID)
-				if verdict.State == ledger.Unknown {
-					o.raiseDoubt(tx, bubble)
-				}
+			}
+			if verdict.State == ledger.Unknown {
+				o.raiseDoubt(tx, bubbles)
 			}
 		}
 	})
@@ -86,12 +86,15 @@ func hold(tx *ledger.Tx, channel Channel, bubbles []ledger.Send, window Window, 
 	}
 }
 
-// raiseDoubt queues one notice for each answer or question, however many of its bubbles are unknown.
-func (o *Outbox) raiseDoubt(tx *ledger.Tx, bubble ledger.Send) {
-	if bubble.Kind == ledger.KindAnswer || bubble.Kind == ledger.KindQuestion {
-		tx.Enqueue([]ledger.Send{{
-			Key: "doubt/" + bubble.Key + "/" + bubble.Address, Recipient: bubble.Recipient, Project: bubble.Project,
-			Kind: ledger.KindNotice, Text: o.options.Phrases().MayBeMissing,
-		}})
+// raiseDoubt queues one notice for the latest answer or question of a request, however many of that one's bubbles are unknown.
+func (o *Outbox) raiseDoubt(tx *ledger.Tx, bubbles []ledger.Send) {
+	for _, bubble := range slices.Backward(bubbles) {
+		if bubble.Kind == ledger.KindAnswer || bubble.Kind == ledger.KindQuestion {
+			tx.Enqueue([]ledger.Send{{
+				Key: "doubt/" + bubble.Key + "/" + bubble.Address, Recipient: bubble.Recipient, Project: bubble.Project,
+				Kind: ledger.KindNotice, Text: o.options.Phrases().MayBeMissing,
+			}})
+			return
+		}
 	}
 }

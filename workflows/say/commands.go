@@ -29,9 +29,9 @@ var (
 	StatusProject   = Phrase{"项目：{1}", "Project: {1}"}
 	StatusIdle      = Phrase{"状态：空闲", "State: idle"}
 	StatusReleased  = Phrase{"状态：空闲（Pi 会在下一条消息时启动）", "State: idle (Pi starts with the next message)"}
-	StatusBusy      = Phrase{"状态：运行中，已用 {1}（来自 {2}）", "State: busy for {1} (from {2})"}
-	StatusWaiting   = Phrase{"状态：等待回答，已用 {1}（来自 {2}）", "State: waiting for an answer, {1} into the turn (from {2})"}
-	StatusStopping  = Phrase{"状态：正在中止，已用 {1}（来自 {2}）", "State: stopping, {1} into the turn (from {2})"}
+	StatusBusy      = Phrase{"状态：运行中，已用 {1}（来自{2}）", "State: busy for {1} (from {2})"}
+	StatusWaiting   = Phrase{"状态：等待回答，已用 {1}（来自{2}）", "State: waiting for an answer, {1} into the turn (from {2})"}
+	StatusStopping  = Phrase{"状态：正在中止，已用 {1}（来自{2}）", "State: stopping, {1} into the turn (from {2})"}
 	StatusChoosing  = Phrase{"状态：正在选择会话", "State: choosing a session"}
 	StatusBroken    = Phrase{"状态：Pi 上次启动失败（{1}）", "State: Pi last failed to start ({1})"}
 	StatusActive    = Phrase{"当前会话：{1}", "Active session: {1}"}
@@ -41,6 +41,11 @@ var (
 	StatusLine      = Phrase{"排队：{1} 条", "In line: {1}"}
 	StatusHeld      = Phrase{"待发消息：{1} 条", "Held messages: {1}"}
 	StatusUntrusted = Phrase{"项目未受信任：它的 .pi 设置、扩展和技能被跳过。", "The project is not trusted: its .pi settings, extensions and skills are skipped."}
+	FromAccount     = Phrase{"账号 {1}", "{1}"}
+	FromCLI         = Phrase{"命令行", "the command line"}
+	FromExtension   = Phrase{"扩展", "an extension"}
+	FromSchedule    = Phrase{"定时任务 {1}", "the schedule {1}"}
+	FromPeer        = Phrase{"对端 {1}", "the peer {1}"}
 	None            = Phrase{"无", "none"}
 	NotKnown        = Phrase{"未知", "unknown"}
 )

@@ -22,8 +22,11 @@ var (
 	InLine   = Phrase{"已排队，第 {1} 位。", "Queued: number {1} in line."}
 	LineFull = Phrase{"已有 {1} 条消息在排队，这条没有执行。请稍后再发，或发送 /abort 清空。",
 		"{1} messages are already in line, so this one was not run. Try again later, or send /abort to clear them."}
-	LineCleared = Phrase{"已清除排队中的 {1} 条消息，它们没有执行。", "Cleared {1} queued message(s); they were not run."}
-	Steered     = Phrase{"已转给正在进行的任务。", "Passed on to the running turn."}
+	LineCleared    = Phrase{"已清除排队中的 {1} 条消息，它们没有执行。", "Cleared {1} queued messages; they were not run."}
+	LineClearedOne = Phrase{"已清除排队中的 1 条消息，它没有执行。", "Cleared 1 queued message; it was not run."}
+	StoppedFirst   = Phrase{"任务在收到你的补充之前已中止，补充的消息没有执行。如有需要请再发一次。",
+		"The turn was stopped before it got what you added, so that was not run. Send it again if you still want it."}
+	Steered = Phrase{"已转给正在进行的任务。", "Passed on to the running turn."}
 
 	Echo       = Phrase{"{1}: ", "{1}: "}
 	EchoedFile = Phrase{"[附件]", "[attachment]"}
@@ -52,8 +55,10 @@ var (
 	Truncated = Phrase{"回答达到模型的长度上限，被截断了。回复“继续”可以接着说。", "The answer was cut off at the model's length limit. Say \"continue\" for the rest."}
 	Compacted = Phrase{"会话已压缩。", "The session is compacted."}
 
-	DownloadFailed = Phrase{"{1} 下载失败，请再发一次。（{2}）", "{1} could not be downloaded; please send it again. ({2})"}
-	FileTooLarge   = Phrase{"{1} 超过 100 MiB 的上限，没有下载。请发送小一些的文件。", "{1} is over the limit of 100 MiB and was not downloaded. Send a smaller file."}
+	ThePicture     = Phrase{"图片", "The picture"}
+	TheFile        = Phrase{"文件“{1}”", "The file \"{1}\""}
+	DownloadFailed = Phrase{"{1}下载失败，请再发一次。（{2}）", "{1} could not be downloaded; please send it again. ({2})"}
+	FileTooLarge   = Phrase{"{1}超过 100 MiB 的上限，没有下载。请发送小一些的文件。", "{1} is over the limit of 100 MiB and was not downloaded. Send a smaller file."}
 )
 
 // Why the agent could not do something.
@@ -74,12 +79,13 @@ var (
 
 // Dialogs.
 var (
-	HowToConfirm = Phrase{"回复“是”或“否”。", "Reply yes or no."}
-	HowToSelect  = Phrase{"回复序号或选项内容。", "Reply with an option's label or its text."}
-	HowToInput   = Phrase{"直接回复内容。若以 / 开头，请在前面加 /p:", "Reply with the text. If it starts with /, put /p: before it."}
-	AnswerAway   = Phrase{"\n先发送 /project {1}，再回答。", "\nSend /project {1} before you answer."}
-	Unclear      = Phrase{"没看懂这个回答，再问一次：\n", "I didn't understand that answer, so once more:\n"}
-	Crossed      = Phrase{"你刚才看到的是另一个问题，所以这条回答没有采用。现在要回答的是：\n",
+	HowToConfirm        = Phrase{"回复“是”或“否”。", "Reply yes or no."}
+	HowToSelect         = Phrase{"回复序号或选项内容。", "Reply with an option's number or its text."}
+	HowToSelectByLetter = Phrase{"回复字母或选项内容。", "Reply with an option's letter or its text."}
+	HowToInput          = Phrase{"直接回复内容。若以 / 开头，请在前面加 /p:", "Reply with the text. If it starts with /, put /p: before it."}
+	AnswerAway          = Phrase{"\n先发送 /project {1}，再回答。", "\nSend /project {1} before you answer."}
+	Unclear             = Phrase{"没看懂这个回答，再问一次：\n", "I didn't understand that answer, so once more:\n"}
+	Crossed             = Phrase{"你刚才看到的是另一个问题，所以这条回答没有采用。现在要回答的是：\n",
 		"The last question you saw was another one, so that answer was not used. This is the open question:\n"}
 	DialogTimedOut = Phrase{"{1}内没有收到回答，问题已按取消处理，任务继续。", "No answer came within {1}, so the question was cancelled and the turn goes on."}
 )
