@@ -12,8 +12,8 @@ var (
 		"The project is busy, so /{1} was not run. Wait until it is done, or send /abort."}
 	Disabled = Phrase{"项目 {1} 已停用，这条没有执行。启用后请再发一次。",
 		"Project {1} is disabled, so this message was not run. Send it again once it is enabled."}
-	TooOld = Phrase{"登录（或恢复备份）之前的旧消息没有执行。如果还需要，请再发一次。",
-		"Messages from before this login or restore were not run. Send them again if you still want them."}
+	TooOld = Phrase{"登录或恢复备份之前的消息不会再执行（其中一些可能已经执行过）。请先检查，如果还需要，请再发一次。",
+		"Messages from before this login or restore will not be run, though some may have been already. Check, and send again what you still want."}
 	NoTranscript = Phrase{"微信没有转写出这条语音。请再说一次，或改用文字。",
 		"WeChat gave no transcript of that voice message. Please say it again, or type it."}
 	Unreadable = Phrase{"无法读取这类消息。请发送文字、语音、图片、视频或文件。",
