@@ -1,0 +1,95 @@
+package e2e
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/wxflow/wxflow/ops/simulator"
+)
+
+func TestMessagesDuringATurnAndSeveralProjects(t *testing.T) {
+	t.Parallel()
+	s := newTalk(t, "alice")
+	s.Project("api", "bob")
+	s.OK("project", "set", "web", "when-busy", "queue")
+	s.Start()
+	alice, bob := s.WeChat.Phone("alice"), s.WeChat.Phone("bob")
+
+	s.step("the line keeps its order across a crash", func(t *testing.T, s talk) {
+		s.hold(alice, "ahead")
+		s.says(alice, "second", "number 1 in line")
+		s.says(alice, "third", "number 2 in line")
+		s.Worker().Kill()
+		s.Start()
+		s.Model.Open("ahead")
+		s.hears(alice, "ahead", "echo: second", "echo: third")
+	})
+	s.step("the line holds 20, and /abort clears it", func(t *testing.T, s talk) {
+		s.hold(alice, "endless")
+		for place := 1; place <= 20; place++ {
+			s.says(alice, "waiting in vain", fmt.Sprintf("number %d in line", place))
+		}
+		s.says(alice, "waiting in vain", "20 messages are already in line")
+		s.says(alice, "/abort", "Cleared 20", "Aborted")
+		s.says(alice, "free again", "echo: free again")
+		s.neverRun("waiting in vain")
+	})
+	s.step("steer hands the text to the running turn once", func(t *testing.T, s talk) {
+		s.OK("project", "set", "web", "when-busy", "steer")
+		s.hold(alice, "astray")
+		s.says(alice, "turn left", "Passed on")
+		s.Model.Open("astray")
+		s.hears(alice, "echo: turn left")
+		s.quiet(alice)
+		assert.Equal(t, 1, s.timesRun("turn left"))
+	})
+	s.step("what was being steered does not run after /abort", func(t *testing.T, s talk) {
+		s.hold(alice, "doomed")
+		alice.Send(simulator.Message{Text: "/p:and then"}, simulator.Message{Text: "/p:left behind"}, simulator.Message{Text: "/abort"})
+		for _, part := range []string{"Aborted", "was not run"} {
+			s.hearsAmong(alice, part)
+		}
+		s.hearsAmong(alice, "") // the first was either passed on or not run
+		s.says(alice, "free at last", "echo: free at last")
+		s.neverRun("left behind")
+	})
+
+	s.step("an account reaches only the projects that allow it", func(t *testing.T, s talk) {
+		s.says(alice, "/project api", "no project api")
+		s.OK("project", "api", "allow", "alice")
+		s.says(alice, "/project", "- api\n- web (current)")
+	})
+	s.step("an answer never approves another project's question", func(t *testing.T, s talk) {
+		alice.Say("!gate web\n" + asks(`{"title":"Deploy web?"}`))
+		s.Prompted("!gate web")
+		s.says(alice, "/project ＡＰＩ", "now in project api")
+		s.says(alice, asks(`{"title":"Drop the api's tables?"}`), "Drop the api's tables?")
+		s.Model.Open("web")
+		assert.Contains(t, s.hears(alice, "[web]\n\nDeploy web?"), "/project web before you answer")
+
+		assert.Contains(t, s.says(alice, "yes", "that answer was not used"), "Drop the api's tables?")
+		alice.Send(simulator.Message{Text: "/project web"}, simulator.Message{Text: "yes"})
+		s.hears(alice, "now in project web", "that answer was not used", "Deploy web?")
+		s.says(alice, "yes", "Deploy web? -> true")
+
+		s.says(alice, "/project api", "now in project api", "Drop the api's tables?")
+		s.says(alice, "no", "Drop the api's tables? -> false")
+	})
+	s.step("a turn that was left still answers, and the switch survives a restart", func(t *testing.T, s talk) {
+		s.says(alice, "/project web", "now in project web")
+		s.hold(alice, "left")
+		s.says(alice, "/project api", "now in project api")
+		s.Worker().Stop(syscall.SIGTERM)
+		s.Start()
+		s.says(alice, "/status", "Project: api\nState: idle")
+		s.Model.Open("left")
+		assert.Equal(t, "[web] left", s.Hear(alice))
+		assert.Empty(t, bob.Bubbles(), "bob has never written")
+
+		s.OK("project", "api", "disallow", "alice")
+		s.hears(alice, "back in project web")
+	})
+}

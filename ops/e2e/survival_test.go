@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func TestAConversationOutlivesItsWorker(t *testing.T) {
+	t.Parallel()
+	s := newTalk(t, "alice")
+	s.Start()
+	alice := s.WeChat.Phone("alice")
+
+	s.step("after kill -9 in a tool call, the tool ran once and the answer comes once", func(t *testing.T, s talk) {
+		require.NoError(t, syscall.Mkfifo(s.inProject("go-on"), 0o600))
+		alice.Say("!bash echo ran >> count; cat go-on\n!result")
+		var pipe *os.File
+		s.Until(func(control.Status) bool { // it opens once the tool reads it
+			pipe, _ = os.OpenFile(s.inProject("go-on"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+			return pipe != nil
+		})
+		s.Worker().Kill()
+		alice.Say("/help last")
+		s.Start()
+		s.hears(alice, "/last")
+		_, err := pipe.WriteString("through")
+		require.NoError(t, err)
+		require.NoError(t, pipe.Close())
+
+		s.hears(alice, "through")
+		s.quiet(alice)
+		assert.Equal(t, "ran\n", s.read("count"))
+	})
+	s.step("a waiting client rides out a restart", func(t *testing.T, s talk) {
+		waited, ctx := make(chan stage.Result, 1), s.Context()
+		go func() { waited <- s.Run(ctx, "prompt", "--text", "!gate restart\n!say worth the wait") }()
+		s.Prompted("!gate restart")
+		s.Worker().Kill()
+		s.Model.Open("restart")
+		s.Start()
+		assert.Equal(t, stage.Result{Stdout: "worth the wait\n"}, <-waited)
+		assert.Equal(t, 1, s.timesRun("!gate restart"))
+	})
+	s.step("when the agent dies, the user is told and the prompt is not run again", func(t *testing.T, s talk) {
+		s.hold(alice, "fatal")
+		require.NoError(t, syscall.Kill(s.web().AgentPID, syscall.SIGKILL))
+		s.hears(alice, "will not be run again")
+		s.quiet(alice)
+		assert.Equal(t, 1, s.timesRun("!gate fatal"))
+	})
+}
