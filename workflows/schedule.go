@@ -1,17 +1,108 @@
 package workflows
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/timetable"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
+// scheduler only names activities, like do.
+var scheduler *activities.Scheduler
+
 // UnsignedWorkflows are the types that the server itself starts, and so cannot sign.
-func UnsignedWorkflows() []string { return nil }
+func UnsignedWorkflows() []string { return []string{"Tick"} }
 
-func scheduleWorkflows() []any    { return nil }
-func scheduleCommands() []command { return nil }
+func scheduleWorkflows() []any { return []any{Tick} }
 
-func (t *turn) schedulePrompt(workflow.Context, activities.Call) (toolResult, error) {
-	return toolResult{failed: true}, nil
+func scheduleCommands() []command {
+	return []command{{name: "schedule", help: say.HelpSchedule, whileBusy: true, maxArgs: 2, run: (*project).schedule}}
+}
+
+// Schedule is the id of a schedule's Temporal Schedule, and begins that of each of its ticks.
+func (s Scope) Schedule(project ledger.Project, schedule ledger.Schedule) string {
+	return fmt.Sprintf("%s-%s-schedule-%s-%s", s, project.Name, schedule.Name, schedule.ID)
+}
+
+// Tick is what a Temporal Schedule starts. So can anyone, which is why it carries nothing: the ledger alone says what is due.
+func Tick(ctx workflow.Context) ([]activities.Fired, error) {
+	return local(ctx, scheduler.FireSchedules, activities.None{})
+}
+
+func (p *project) schedule(ctx workflow.Context, m activities.Incoming, args []string) error {
+	switch {
+	case len(args) == 0 || len(args) == 1 && plain(args[0]) == "list":
+		return p.listSchedules(ctx, m)
+	case len(args) != 2 || !slices.Contains([]string{"remove", "删除"}, plain(args[0])):
+		return p.reply(ctx, m, p.say(say.Usage, p.say(say.HelpSchedule)))
+	}
+	name := activities.Headline(args[1], 50)
+	removed, err := local(ctx, scheduler.RemoveSchedule, activities.Unscheduling{Entry: p.settling(m, replyTo(m, p.say(say.ScheduleRemoved, name))), Name: name})
+	if err == nil && !removed.Found {
+		return p.reply(ctx, m, p.say(say.ScheduleUnknown, name))
+	}
+	p.deliver(ctx, removed.Posted)
+	return err
+}
+
+func (p *project) listSchedules(ctx workflow.Context, m activities.Incoming) error {
+	schedules, err := local(ctx, scheduler.ListSchedules, p.ID)
+	if err != nil {
+		return err
+	}
+	parts := []string{p.say(pick(len(schedules) == 0, say.NoSchedules, say.SchedulesHere))}
+	for _, s := range schedules {
+		state := p.say(say.SchedulePaused)
+		if len(s.Coming) > 0 {
+			state = p.say(say.ScheduleNext, s.Coming[0])
+		}
+		parts = append(parts, s.Name+": "+s.Title+"\n"+describeTimetable(p.language(), s.Timetable)+"\n"+state)
+	}
+	return p.reply(ctx, m, strings.Join(parts, "\n\n"))
+}
+
+func describeTimetable(language say.Language, t timetable.Timetable) string {
+	switch {
+	case t.Cron != "":
+		return language.Say(say.ByCron, t.Cron, t.Zone)
+	case t.Every > 0:
+		return language.Say(say.ByInterval, language.Span(t.Every), t.Zone)
+	}
+	return language.Say(say.JustOnce, t.Zone)
+}
+
+// schedulePrompt asks like any dialog, so only the turn's origin can say yes, and a timeout or an abort is a no.
+func (t *turn) schedulePrompt(ctx workflow.Context, call activities.Call) (toolResult, error) {
+	proposal := activities.Proposal{Turn: t.ID, Call: call}
+	planned, err := local(ctx, scheduler.PlanSchedule, proposal)
+	if err != nil || planned.Refusal != "" {
+		return notScheduled(planned.Refusal), err
+	}
+	s := planned.Schedule
+	proposal.Preface = t.language.Say(say.ConfirmSchedule, s.Name, describeTimetable(t.language, s.Timetable), strings.Join(s.Coming, "\n"))
+	question, err := local(ctx, scheduler.ProposeSchedule, proposal)
+	if err != nil {
+		return toolResult{}, err
+	}
+	t.ask(ctx, question)
+	if err := workflow.Await(ctx, func() bool {
+		return !slices.ContainsFunc(t.questions, func(q activities.Question) bool { return q.ID == question.ID })
+	}); err != nil {
+		return toolResult{}, err
+	}
+	if refusal, err := local(ctx, scheduler.AdoptSchedule, proposal); err != nil || refusal != "" {
+		return notScheduled(refusal), err
+	}
+	return toolResult{text: fmt.Sprintf("Scheduled as %s, in zone %s. Coming runs: %s. The user can list and remove schedules with /schedule.",
+		s.Name, s.Timetable.Zone, strings.Join(s.Coming, "; "))}, nil
+}
+
+func notScheduled(why string) toolResult {
+	return toolResult{text: "Not scheduled: " + why, failed: true}
 }

@@ -1,0 +1,73 @@
+package control
+
+import (
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/timetable"
+)
+
+// The calls on schedules. Each returns the schedule as it then stands.
+var (
+	AddSchedule    = NewCall[ScheduleRequest, Schedule]("schedule-add")
+	PauseSchedule  = NewCall[ScheduleRequest, Schedule]("schedule-pause")
+	ResumeSchedule = NewCall[ScheduleRequest, Schedule]("schedule-resume")
+	RunSchedule    = NewCall[ScheduleRequest, Schedule]("schedule-run")
+	RemoveSchedule = NewCall[ScheduleRequest, Schedule]("schedule-remove")
+)
+
+// ScheduleRequest names a schedule. Only AddSchedule reads Text and When.
+type ScheduleRequest struct {
+	Project string          `json:"project"`
+	Name    string          `json:"name"`
+	Text    string          `json:"text,omitempty"`
+	When    timetable.Typed `json:"when,omitzero"`
+}
+
+// States of a schedule, beside Disabled, which is its project's.
+const (
+	ScheduleActive = "active"
+	SchedulePaused = "paused"
+	ScheduleOver   = "over"
+)
+
+// Schedule is a scheduled prompt.
+type Schedule struct {
+	Project string    `json:"project"`
+	Name    string    `json:"name"`
+	Text    string    `json:"text"`
+	When    string    `json:"when"`
+	Zone    string    `json:"zone"`
+	State   string    `json:"state"`
+	Next    time.Time `json:"next,omitzero"`
+	LastAt  time.Time `json:"lastAt,omitzero"`
+	// Last is "waiting", "running", a turn's outcome, or "skipped: " and the reason.
+	Last string `json:"last,omitempty"`
+}
+
+// ScheduleOf is shared by the worker and by a command that reads the ledger itself.
+func ScheduleOf(tx *ledger.Tx, s ledger.Schedule, enabled bool) Schedule {
+	shown := Schedule{
+		Project: tx.Project(s.Project).Name, Name: s.Name, Text: s.Text, When: s.Timetable.String(), Zone: s.Timetable.Zone,
+		State: ScheduleActive, Next: s.Due, LastAt: s.LastAt,
+	}
+	switch {
+	case s.Paused:
+		shown.State = SchedulePaused
+	case s.Over():
+		shown.State = ScheduleOver
+	case !enabled:
+		shown.State = Disabled
+	}
+	switch pending, turn := tx.LastRunOf(s); {
+	case s.Skipped != "":
+		shown.Last = "skipped: " + s.Skipped
+	case pending || turn.Stage == ledger.Waiting:
+		shown.Last = Waiting
+	case turn.Running():
+		shown.Last = InProgress
+	default:
+		shown.Last = string(turn.Outcome)
+	}
+	return shown
+}
