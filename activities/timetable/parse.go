@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// LeastInterval is also the finest that cron can say.
-	LeastInterval = time.Minute
+	// leastInterval is also the finest that cron can say.
+	leastInterval = time.Minute
 	mostDays      = 366
 	day           = 24 * time.Hour
 	longestField  = 200
@@ -94,7 +94,7 @@ func parseInterval(text string) (time.Duration, error) {
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("%q is no interval; write one such as 30m, 1h30m or 7d", text)
-	case interval < LeastInterval || interval > mostDays*day:
+	case interval < leastInterval || interval > mostDays*day:
 		return 0, fmt.Errorf("the interval %s is out of range; give one from 1m to %dd", text, mostDays)
 	}
 	return interval.Truncate(time.Second), nil

@@ -5,7 +5,6 @@ package recorder
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,9 +12,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
 	"github.com/wxflow/wxflow/ops/internal/stagetest"
 	"github.com/wxflow/wxflow/ops/simulator"
@@ -54,22 +50,6 @@ func record(t *testing.T, scenario string, play func(*take)) {
 	if play(s); !t.Failed() {
 		s.store(folder)
 	}
-}
-
-// temporal is an unsigned client of the worker's server, as an operator has.
-func (s *take) temporal() client.Client {
-	status, err := s.Status(s.Context())
-	require.NoError(s.T, err)
-	options := client.Options{HostPort: status.Temporal.Address}
-	if status.Temporal.Embedded {
-		options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFilePath: filepath.Join(s.Folders.Data, "temporal.toml"), DisableEnv: true})
-		require.NoError(s.T, err)
-	}
-	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	c, err := client.DialContext(s.Context(), options)
-	require.NoError(s.T, err)
-	s.T.Cleanup(c.Close)
-	return c
 }
 
 // configure changes a setting of the running worker.

@@ -44,7 +44,7 @@ func TestRecovery(t *testing.T) {
 		worker = s.Start()
 		s.turn(alice, "yes", "Still there? -> true")
 
-		temporal := s.temporal()
+		temporal := s.Operator()
 		// An open question shows that the turn's workflow has started.
 		asking := func() (project, turn string) {
 			s.ask(alice, "!tool ask {\"title\":\"Wait?\"}\n!result", say.HowToConfirm)
@@ -79,7 +79,7 @@ func TestLongLives(t *testing.T) {
 		s.WeChat.GoOffline()
 		s.Model.Open("stalled")
 		s.Until(func(status control.Status) bool { return status.Projects[0].State == control.Idle })
-		temporal := s.temporal()
+		temporal := s.Operator()
 		require.Eventually(t, func() bool {
 			deliveries := 0
 			for _, run := range s.runs(temporal) {

@@ -32,7 +32,7 @@ import (
 
 // store makes the folder appear whole or not at all, since a folder that exists is never recorded again.
 func (s *take) store(folder string) {
-	temporal, private := s.temporal(), s.private()
+	temporal, private := s.Operator(), s.private()
 	require.NoError(s.T, os.MkdirAll(stored, 0o755))
 	draft, err := os.MkdirTemp(filepath.Dir(stored), ".recording-")
 	require.NoError(s.T, err)

@@ -1,0 +1,186 @@
+package schedules
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/client"
+
+	"github.com/wxflow/wxflow/activities/timetable"
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/ops/internal/stagetest"
+	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+type campaign struct {
+	*stagetest.Scene
+	phone    *simulator.Phone
+	port     int
+	data     string
+	server   *stage.DevServer
+	operator client.Client
+	promises []promise
+
+	mu        sync.Mutex
+	sightings []sighting
+}
+
+type fault struct {
+	name   string
+	strike func(*campaign)
+}
+
+var faults = []fault{
+	{"kill the worker", func(c *campaign) { c.Worker().Kill() }},
+	{"kill Temporal", (*campaign).restartServer},
+	{"kill Temporal and lose its data", (*campaign).replaceServer},
+	{"kill the worker, and lose Temporal's data", func(c *campaign) { c.Worker().Kill(); c.replaceServer() }},
+	{"delete the Schedules", func(c *campaign) {
+		c.meddle(func(h client.ScheduleHandle) error { return h.Delete(c.Context()) })
+	}},
+	{"pause the Schedules", func(c *campaign) {
+		c.meddle(func(h client.ScheduleHandle) error { return h.Pause(c.Context(), client.SchedulePauseOptions{}) })
+	}},
+	{"trigger the Schedules", func(c *campaign) {
+		c.meddle(func(h client.ScheduleHandle) error { return h.Trigger(c.Context(), client.ScheduleTriggerOptions{}) })
+	}},
+}
+
+func TestCampaign(t *testing.T) {
+	seed, count := number(t, "CHAOS_SEED", "1"), max(1, number(t, "CHAOS_FAULTS", "40")/20)
+	random := rand.New(rand.NewPCG(uint64(seed), 0))
+	c := open(t)
+	c.promiseEvery("pulse", time.Minute)
+	c.promiseEvery("never", 300*24*time.Hour)
+
+	var deck []int
+	for i := range count {
+		if len(deck) == 0 {
+			deck = random.Perm(len(faults))
+		}
+		next := faults[deck[0]]
+		deck = deck[1:]
+		// Half of the faults fall in the moments after the due time, in which the run is handed on.
+		offset := time.Duration(random.Int64N(int64(600 * time.Millisecond)))
+		if random.IntN(2) == 0 {
+			offset *= -3
+		}
+		t.Logf("fault %d: %s, %v from the due time", i+1, next.name, offset.Round(time.Millisecond))
+		p := c.promiseOnce(fmt.Sprintf("job-%05d", i))
+		time.Sleep(time.Until(p.due.Add(offset)))
+		next.strike(c)
+		c.await(p)
+	}
+
+	// Turns and bubbles keep their order, so once this one is answered all that came before is through.
+	last := c.promiseOnce("the-end")
+	c.await(last)
+	c.Worker().Kill()
+	var shown []string
+	for _, bubble := range c.phone.Bubbles() {
+		shown = append(shown, bubble.Text)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	assert.Empty(t, judge(c.promises, c.sightings, strings.Join(shown, "\n"), last.due), "seed %d", seed)
+	t.Logf("%d faults, %d runs, %d bubbles", count, len(c.sightings), len(shown))
+}
+
+func number(t *testing.T, variable, otherwise string) int {
+	value, err := strconv.Atoi(cmp.Or(os.Getenv(variable), otherwise))
+	require.NoError(t, err, "%s must be a whole number", variable)
+	return value
+}
+
+func open(t *testing.T) *campaign {
+	c := &campaign{Scene: stagetest.New(t)}
+	c.phone = c.Project("web", "alice")
+	c.phone.SetAllowance(0)
+	c.Set("send_allowance", "100000")
+	c.Model.OnRequest(func(r scriptedmodel.Request) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		prompt, _, _ := strings.Cut(r.Prompt, "\n")
+		c.sightings = append(c.sightings, sighting{prompt, time.Now()})
+	})
+	var err error
+	c.port, err = stage.FreePort()
+	require.NoError(t, err)
+	c.replaceServer()
+	t.Cleanup(func() { c.server.Kill() })
+	c.startWorker()
+	c.operator = c.Operator()
+	c.Chat(c.phone, "/help") // opens the window for answers
+	return c
+}
+
+func (c *campaign) startWorker() { c.Start("worker", "--address", c.server.Address) }
+
+func (c *campaign) replaceServer() {
+	c.data = filepath.Join(c.T.TempDir(), "temporal.db")
+	c.restartServer()
+}
+
+func (c *campaign) restartServer() {
+	if c.server != nil {
+		c.server.Kill()
+	}
+	server, err := stage.StartDevServer(c.Context(), c.port, c.data)
+	require.NoError(c.T, err)
+	c.server = server
+}
+
+// meddle does something to each Temporal Schedule that exists just then.
+func (c *campaign) meddle(with func(client.ScheduleHandle) error) {
+	done := 0
+	for _, id := range c.Ticks() {
+		if with(c.operator.ScheduleClient().GetHandle(c.Context(), id)) == nil {
+			done++
+		}
+	}
+	c.T.Logf("it hit %d", done)
+}
+
+func (c *campaign) promiseEvery(name string, every time.Duration) {
+	request := control.ScheduleRequest{Project: "web", Name: name, Text: name, When: timetable.Typed{Every: every.String()}}
+	added, err := control.AddSchedule.Do(c.Context(), c.Folders, request)
+	require.NoError(c.T, err)
+	c.promises = append(c.promises, promise{name: name, due: added.Next, every: every})
+}
+
+func (c *campaign) promiseOnce(name string) promise {
+	p := promise{name: name, due: c.ScheduleSoon("web", name, name)}
+	c.promises = append(c.promises, p)
+	return p
+}
+
+// await is also the service manager, which starts a worker that has exited.
+func (c *campaign) await(p promise) {
+	ctx := c.Context()
+	for ask := time.Tick(100 * time.Millisecond); ; <-ask {
+		select {
+		case <-c.Worker().Exited:
+			c.startWorker()
+		default:
+		}
+		if slices.ContainsFunc(c.phone.Bubbles(), func(b simulator.Bubble) bool {
+			return strings.Contains(b.Text, "echo: "+p.name) || b.At.After(p.due) && strings.Contains(b.Text, mayBeMissing)
+		}) {
+			return
+		}
+		require.NoError(c.T, ctx.Err(), "the phone heard nothing of %s", p.name)
+	}
+}

@@ -1,0 +1,74 @@
+package schedules
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+// promise is what a schedule was set to do. Its prompt is its name.
+type promise struct {
+	name  string
+	due   time.Time
+	every time.Duration
+}
+
+// sighting is a prompt that the model got.
+type sighting struct {
+	prompt string
+	at     time.Time
+}
+
+var mayBeMissing = say.English.Say(say.MayBeMissing)
+
+// judge knows only what the model and the phone saw, up to the end. Whatever was due by settled must have run.
+func judge(promises []promise, sightings []sighting, phone string, settled time.Time) (violations []string) {
+	object := func(format string, args ...any) { violations = append(violations, fmt.Sprintf(format, args...)) }
+	unanswered := 0
+	for _, p := range promises {
+		runs := slices.DeleteFunc(slices.Clone(sightings), func(s sighting) bool { return s.prompt != p.name })
+		for i, run := range runs {
+			if i > 0 && p.every == 0 {
+				object("%s ran again", p.name)
+			} else if run.at.Before(p.due.Add(time.Duration(i) * p.every)) {
+				object("run %d of %s came before it was due", i+1, p.name)
+			}
+		}
+		if len(runs) == 0 && p.due.Before(settled) {
+			object("%s never ran", p.name)
+		}
+		answers := strings.Count(phone, "echo: "+p.name)
+		if answers > len(runs) {
+			object("%s was answered %d times for %d runs", p.name, answers, len(runs))
+		}
+		unanswered += max(0, len(slices.DeleteFunc(runs, func(s sighting) bool { return s.at.After(settled) }))-answers)
+	}
+	if warned := strings.Count(phone, mayBeMissing); unanswered > warned {
+		object("%d answers are missing, and the user was warned of %d", unanswered, warned)
+	}
+	return violations
+}
+
+func TestTheJudgeObjects(t *testing.T) {
+	due := time.Now()
+	end, onTime := due.Add(time.Hour), sighting{"job", due}
+	once, regular := []promise{{name: "job", due: due}}, []promise{{name: "job", due: due, every: time.Minute}}
+	assert.Empty(t, judge(once, []sighting{onTime}, "echo: job", end))
+	assert.Empty(t, judge(once, []sighting{onTime}, mayBeMissing, end))
+	for want, violations := range map[string][]string{
+		"never ran":           judge(once, nil, "", end),
+		"ran again":           judge(once, []sighting{onTime, onTime}, "echo: job echo: job", end),
+		"run 1 of job came":   judge(once, []sighting{{"job", due.Add(-time.Second)}}, "echo: job", end),
+		"run 2 of job came":   judge(regular, []sighting{onTime, {"job", due.Add(time.Second)}}, "echo: job echo: job", end),
+		"answered 2 times":    judge(once, []sighting{onTime}, "echo: job echo: job", end),
+		"answers are missing": judge(once, []sighting{onTime}, "", end),
+	} {
+		assert.Contains(t, strings.Join(violations, "\n"), want)
+	}
+}

@@ -1,0 +1,56 @@
+package stagetest
+
+import (
+	"log/slog"
+	"path/filepath"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/timetable"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// Operator is a client of the worker's Temporal server that has no signing key.
+func (s *Scene) Operator() client.Client {
+	s.T.Helper()
+	status, err := s.Status(s.Context())
+	require.NoError(s.T, err)
+	options := client.Options{HostPort: status.Temporal.Address}
+	if status.Temporal.Embedded {
+		options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFilePath: filepath.Join(s.Folders.Data, "temporal.toml"), DisableEnv: true})
+		require.NoError(s.T, err)
+	}
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	c, err := client.DialContext(s.Context(), options)
+	require.NoError(s.T, err)
+	s.T.Cleanup(c.Close)
+	return c
+}
+
+// ScheduleSoon adds a schedule that runs once, as soon as a slow machine lets that still be in the future.
+func (s *Scene) ScheduleSoon(project, name, text string) (due time.Time) {
+	s.T.Helper()
+	for lead := 3 * time.Second; ; lead *= 2 {
+		when := timetable.Typed{At: time.Now().Add(lead).Format(time.RFC3339)}
+		added, err := control.AddSchedule.Do(s.Context(), s.Folders, control.ScheduleRequest{Project: project, Name: name, Text: text, When: when})
+		if err == nil {
+			return added.Next
+		}
+		require.ErrorContains(s.T, err, "has passed")
+	}
+}
+
+// Ticks lists the ids of the Temporal Schedules that the worker answers for.
+func (s *Scene) Ticks() (ids []string) {
+	s.T.Helper()
+	book, err := ledger.Visit(s.Folders.Data)
+	require.NoError(s.T, err)
+	defer book.Close()
+	require.NoError(s.T, book.Read(func(tx *ledger.Tx) { ids = tx.Ticks() }))
+	return ids
+}
