@@ -35,7 +35,7 @@ func matches(patterns []string, name string) bool {
 }
 
 func configFiles(folders config.Folders) []string {
-	return []string{folders.SettingsFile(), folders.EnvFile()}
+	return []string{folders.SettingsFile(), folders.EnvFile(), folders.RulesFile()}
 }
 
 // Write saves the installation to a new file, whether or not a worker runs. The file has its name only once it is whole.

@@ -38,7 +38,7 @@ func contents(t *testing.T, root string) map[string]string {
 
 func TestABackupHoldsTheInstallationAndNothingOfARunningWorker(t *testing.T) {
 	folders := install(t, map[string]string{
-		"config.toml": "#", "env": "A=1", "older.tar.gz": "", "data/signing.key": "key", "data/peers/名.json": "peer", "elsewhere/bot.json": "token",
+		"config.toml": "#", "env": "A=1", "autoreply-rules.txt": "rule", "older.tar.gz": "", "data/signing.key": "key", "data/peers/名.json": "peer", "elsewhere/bot.json": "token",
 		"data/temporal.db": "", "data/temporal.toml": "", "data/worker.json": "", "data/outbox/1/file": "", "data/replaced-1/README": "", "data/ledger.db.format-1": "",
 	})
 	require.NoError(t, os.Symlink("../elsewhere", folders.CredentialsFolder()))
@@ -61,7 +61,7 @@ func TestABackupHoldsTheInstallationAndNothingOfARunningWorker(t *testing.T) {
 	delete(files, "data/ledger.db")
 	delete(files, "data/registry.json")
 	assert.Equal(t, map[string]string{
-		"config/config.toml": "#", "config/env": "A=1", "data/signing.key": "key", "data/peers/名.json": "peer", "data/credentials/bot.json": "token",
+		"config/config.toml": "#", "config/env": "A=1", "config/autoreply-rules.txt": "rule", "data/signing.key": "key", "data/peers/名.json": "peer", "data/credentials/bot.json": "token",
 	}, files)
 }
 
