@@ -31,14 +31,16 @@ func (w *process) inspect(id string) (workflowState, error) {
 		return missing, err
 	}
 	info := described.GetWorkflowExecutionInfo()
-	ours := described.GetExecutionConfig().GetTaskQueue().GetName() == string(w.scope) && workflows.Knows(info.GetType().GetName())
+	// The guard refuses a stranger's start on our queue, but only once it runs, and a start can be put off for years.
+	putOff := info.GetExecutionTime().AsTime().Sub(info.GetStartTime().AsTime()) > callPatience
+	ours := described.GetExecutionConfig().GetTaskQueue().GetName() == string(w.scope) && workflows.Knows(info.GetType().GetName()) && !putOff
 	switch isRunning := info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING; {
 	case ours && isRunning:
 		return running, nil
 	case ours:
 		return closed, nil
 	case isRunning:
-		w.Log.Warn().Str("workflow", id).Msg("terminating a stranger's workflow that has one of our ids")
+		w.temporal.guard.Squatted(id, info.GetType().GetName())
 		return missing, w.temporal.client.TerminateWorkflow(ctx, id, info.GetExecution().GetRunId(), "this id belongs to wxflow")
 	}
 	return missing, nil

@@ -128,6 +128,9 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	options.Namespace, options.Interceptors = c.namespace, []interceptor.ClientInterceptor{c.guard}
 	options.Logger = log.NewStructuredLogger(slog.New(zerolog.NewSlogHandler(logger.Level(zerolog.WarnLevel))))
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect())
+	if isLoopback(options.HostPort) { // compression there costs time and saves nothing
+		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
+	}
 
 	var described *workflowservice.DescribeNamespaceResponse
 	if c.client, err = client.DialContext(ctx, options); err == nil {
@@ -148,10 +151,15 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 func uiBeside(address string) string {
 	host, port, _ := net.SplitHostPort(address)
 	number, _ := strconv.Atoi(port)
-	if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+	if !isLoopback(address) {
 		return ""
 	}
 	return "http://" + net.JoinHostPort(host, strconv.Itoa(number+1000))
+}
+
+func isLoopback(address string) bool {
+	host, _, _ := net.SplitHostPort(address)
+	return host == "localhost" || net.ParseIP(host).IsLoopback()
 }
 
 func (c *connection) uiLink() (string, error) {

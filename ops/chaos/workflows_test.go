@@ -3,8 +3,6 @@ package chaos
 import (
 	"context"
 	"errors"
-	"log/slog"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -12,9 +10,9 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/internal/stage"
 	"github.com/wxflow/wxflow/workflows"
 )
 
@@ -61,7 +59,7 @@ func (do meddling) to(find func(*ledger.Tx, *lane) string) func(blow) bool {
 		if !b.sees(func(tx *ledger.Tx) bool { id = find(tx, b.lane); return id != "" }) {
 			return false
 		}
-		temporal, err := b.dial()
+		temporal, err := b.TemporalClient(b.devAddress)
 		if err != nil {
 			return false
 		}
@@ -72,30 +70,14 @@ func (do meddling) to(find func(*ledger.Tx, *lane) string) func(blow) bool {
 	}
 }
 
-func (w *world) dial() (_ client.Client, err error) {
-	options := client.Options{HostPort: w.devAddress}
-	if w.server == embedded {
-		if options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{
-			ConfigFilePath: filepath.Join(w.Folders.Data, "temporal.toml"), DisableEnv: true,
-		}); err != nil {
-			return nil, err
-		}
-	}
-	if options.HostPort == "" { // the SDK would go to its usual port, where nothing of ours is
-		return nil, errors.New("the embedded server is down")
-	}
-	options.Logger = slog.New(slog.DiscardHandler)
-	return client.NewLazyClient(options)
-}
-
 // reset goes back to any one of the workflow's steps.
 func reset(ctx context.Context, temporal client.Client, id string, chance float64) error {
+	events, err := stage.History(ctx, temporal, id)
+	if err != nil {
+		return err
+	}
 	var steps []int64
-	for history := temporal.GetWorkflowHistory(ctx, id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); history.HasNext(); {
-		event, err := history.Next()
-		if err != nil {
-			return err
-		}
+	for _, event := range events {
 		if event.GetEventType() == enums.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
 			steps = append(steps, event.GetEventId())
 		}
@@ -103,7 +85,7 @@ func reset(ctx context.Context, temporal client.Client, id string, chance float6
 	if len(steps) == 0 {
 		return errors.New("it has made no step yet")
 	}
-	_, err := temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
+	_, err = temporal.ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
 		Namespace: client.DefaultNamespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id},
 		Reason: "chaos", WorkflowTaskFinishEventId: steps[int(chance*float64(len(steps)))],
 	})

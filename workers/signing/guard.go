@@ -53,6 +53,11 @@ func NewGuard(key Key, log zerolog.Logger, unsignedWorkflows ...string) *Guard {
 // Refused counts this guard's refusals. Replaying a history adds none.
 func (g *Guard) Refused() int64 { return g.refused.Load() }
 
+// Squatted counts, as a refusal, a stranger's workflow that was found under one of this installation's ids.
+func (g *Guard) Squatted(workflowID, workflowType string) {
+	_ = g.refuse(kindStart, workflowID, workflowType)
+}
+
 func (g *Guard) refuse(what kind, workflowID, name string) error {
 	g.refused.Add(1)
 	g.log.Warn().Str("kind", string(what)).

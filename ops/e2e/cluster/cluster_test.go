@@ -1,0 +1,73 @@
+//go:build postgres
+
+// Package cluster_test runs two installations on one Temporal server on real PostgreSQL.
+package cluster_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wxflow/wxflow/ops/internal/cluster"
+	"github.com/wxflow/wxflow/ops/internal/stagetest"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+// machine is one installation. Both have the same project, down to its id, and the same user.
+type machine struct {
+	*stagetest.Scene
+	name  string
+	alice *simulator.Phone
+}
+
+func TestTwoInstallationsShareAClusterAndOutliveItsDatabase(t *testing.T) {
+	shared, err := cluster.Start(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, shared.Close()) })
+	var machines []machine
+	for _, name := range []string{"laptop", "server"} {
+		s := stagetest.New(t)
+		machines = append(machines, machine{s, name, s.Project("web", "alice")})
+		require.NoError(t, s.Edit(func(r *config.Registry) { r.Projects[0].ID = "copied" }))
+		s.Start("worker", "--address", shared.Address)
+	}
+	laptop, server := machines[0], machines[1]
+
+	// One turn will be with the model when the database goes, and the other at a question.
+	laptop.alice.Say("!bash echo laptop >>ran\n!gate outage\n!say laptop is done")
+	server.alice.Say("!bash echo server >>ran\n!tool ask {\"title\":\"Go on?\"}\n!result")
+	require.Contains(t, server.Hear(server.alice), "Go on?")
+	laptop.Prompted("laptop")
+	busy := func(status control.Status) bool { return status.Projects[0].Turn != nil }
+	before, other := laptop.Until(busy), server.Until(busy)
+	assert.NotEqual(t, before.Temporal.TaskQueue, other.Temporal.TaskQueue)
+	assert.NotEqual(t, before.Projects[0].WorkflowID, other.Projects[0].WorkflowID)
+
+	require.NoError(t, shared.RestartDatabase(laptop.Context(), func() {
+		laptop.Model.Open("outage")
+		server.alice.Say("yes")
+		polled := other.Accounts[0].LastPoll
+		server.Until(func(status control.Status) bool { return status.Accounts[0].LastPoll.After(polled) })
+	}))
+	assert.Equal(t, "laptop is done", laptop.Hear(laptop.alice))
+	assert.Equal(t, "Go on? -> true", server.Hear(server.alice))
+
+	for i, m := range machines {
+		assert.Equal(t, "echo: again on "+m.name, m.Chat(m.alice, "again on "+m.name))
+		ran, err := os.ReadFile(filepath.Join(m.ProjectDir("web"), "ran"))
+		require.NoError(t, err)
+		assert.Equal(t, m.name+"\n", string(ran), "its own tool ran here, once, and no other")
+		prompts := m.Prompted("again on").UserTexts
+		assert.Len(t, prompts, 2)
+		assert.NotContains(t, strings.Join(prompts, "\n"), machines[1-i].name)
+		assert.Zero(t, m.Until(func(status control.Status) bool { return !busy(status) }).Temporal.Refused)
+	}
+	assert.Len(t, laptop.alice.Bubbles(), 2)
+	assert.Len(t, server.alice.Bubbles(), 3)
+}
