@@ -129,6 +129,10 @@ func (r *receiver) store(batch wechat.Batch) error {
 	owner, poll := ledger.WeChatUser(r.UserID), rand.Text()[:6]
 	if err := r.w.ledger.Write(func(tx *ledger.Tx) {
 		for _, received := range batch.Messages {
+			if r.takeDecision(tx, received) {
+				released = true // its answer is queued
+				continue
+			}
 			message := r.route(tx, received, poll)
 			if !tx.Take(message) {
 				continue
@@ -176,7 +180,7 @@ func (r *receiver) route(tx *ledger.Tx, m wechat.Message, poll string) ledger.Me
 		message.Project = project.ID
 		message.Body = ledger.Body{Text: m.Text, Bot: r.BotID, WeChatID: m.ID, Burst: poll + "/" + m.From, Voices: m.Voices, Media: m.Media, Quote: m.Quote}
 		// Before each of these times, the ledger cannot say whether a message has been run.
-		for _, horizon := range []time.Time{r.Since.Add(-loginLeeway), r.w.installation.RestoredAt, tx.Now.Add(-now.settings.KeepFor - 48*time.Hour).Truncate(24 * time.Hour)} {
+		for _, horizon := range []time.Time{r.Since.Add(-loginLeeway), r.w.installation.RestoredAt, tx.Forgotten()} {
 			if m.Created.Before(horizon) && message.Before.IsZero() {
 				message.Before = horizon
 			}

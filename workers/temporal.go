@@ -21,6 +21,8 @@ import (
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/signing"
@@ -140,6 +142,8 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	}
 	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
 		return fmt.Errorf("Temporal at %s has no namespace %q; create it, or name another with --namespace", options.HostPort, c.namespace)
+	} else if _, denied := errors.AsType[*serviceerror.PermissionDenied](err); denied || status.Code(err) == codes.Unauthenticated {
+		return fmt.Errorf("cannot use Temporal at %s (%w); check TEMPORAL_API_KEY, the TLS settings and the namespace", options.HostPort, err)
 	} else if err != nil {
 		return fmt.Errorf("cannot use Temporal at %s (%w); start that server, or give no --address and no TEMPORAL_ADDRESS to use the embedded one", options.HostPort, err)
 	}

@@ -78,8 +78,8 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 	try("a squatted delivery id that is put off", 1, func(x stranger) {
 		to := ledger.WeChatUser(alice.UserID())
 		x.start(client.StartWorkflowOptions{ID: workflows.Scope(queue).Delivery(to), TaskQueue: queue, StartDelay: time.Hour}, "Delivery")
-		x.Run(x.Context(), "broadcast", "news") // it may give up waiting, and the message still goes
-		assert.Equal(x.T, "news", x.Hear(alice))
+		alice.FailSends(simulator.TooManyRequests) // which leaves the answer to that workflow
+		assert.Equal(x.T, "echo: later", x.Chat(alice, "later"))
 	})
 
 	require.Contains(t, s.Chat(alice, `!tool ask {"title":"Delete it?"}`+"\n!result"), "Delete it?")
@@ -128,7 +128,7 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 	assert.Equal(t, "Delete it? -> false", s.Chat(alice, "no"))
 	assert.Equal(t, "echo: two", s.Chat(alice, "two"))
 	assert.Len(t, alice.Bubbles(), 5)
-	assert.Len(t, s.Prompted("two").UserTexts, 3)
+	assert.Len(t, s.Prompted("two").UserTexts, 4)
 }
 
 func payloadsOf[T any](t *testing.T, value T) *common.Payloads {
