@@ -171,7 +171,11 @@ func (w *process) wakeContact(id string) error {
 	ctx, cancel := context.WithTimeout(w.life, callPatience)
 	defer cancel()
 	if reply.ID != 0 {
-		err := w.signalReply(ctx, reply)
+		signal := workflows.ChatSignal
+		if reply.State == ledger.ReplyApproved || reply.State == ledger.ReplyDeclined {
+			signal = workflows.DecisionSignal
+		}
+		err := w.temporal.client.SignalWorkflow(ctx, w.scope.Reply(id, reply.ID), "", signal, workflows.Stir{})
 		if _, notFound := errors.AsType[*serviceerror.NotFound](err); !notFound {
 			return err
 		}
@@ -180,14 +184,6 @@ func (w *process) wakeContact(id string) error {
 		TaskQueue: string(w.scope), WorkflowTaskTimeout: workflows.TaskTimeout, StaticSummary: "desktop contact",
 	}, workflows.Contact, workflows.ContactInput{ID: id})
 	return err
-}
-
-func (w *process) signalReply(ctx context.Context, reply ledger.Reply) error {
-	signal := workflows.ChatSignal
-	if reply.State == ledger.ReplyApproved {
-		signal = workflows.DecisionSignal
-	}
-	return w.temporal.client.SignalWorkflow(ctx, w.scope.Reply(reply.Contact, reply.ID), "", signal, workflows.Stir{})
 }
 
 // wakeContactSoon leaves a failure to the steward.

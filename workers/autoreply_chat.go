@@ -1,7 +1,6 @@
 package workers
 
 import (
-	"context"
 	"errors"
 	"regexp"
 	"strconv"
@@ -47,9 +46,9 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 	dropHeldForStrangers(tx, &now.roster)
 	tx.Release(owner)
 
-	reply, err := ledger.Reply{}, autoreply.ErrNotPending
+	reply, err := decision.Reply(tx), autoreply.ErrNotPending
 	if !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
-		reply, err = autoreply.Decide(tx, decision, now.settings.Autoreply.Stale)
+		err = autoreply.Decide(tx, reply, decision, now.settings.Autoreply.Stale)
 	}
 	phrase := say.DraftApproved
 	switch {
@@ -67,13 +66,7 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 		phrase = say.DraftDropped
 	}
 	if err == nil {
-		go func() {
-			ctx, cancel := context.WithTimeout(r.w.life, callPatience)
-			defer cancel()
-			if r.w.ledger.Read(func(*ledger.Tx) {}) == nil { // waits for this commit
-				_ = r.w.signalReply(ctx, reply)
-			}
-		}()
+		r.w.wakeContactSoon(reply.Contact) // it reads the ledger first, and so waits for this commit
 	}
 	text := say.Language(now.settings.Language).Say(phrase, strconv.FormatInt(reply.ID, 10), reply.Remark)
 	tx.Enqueue([]ledger.Send{{Key: id + "/reply", Recipient: owner, Kind: ledger.KindNotice, Text: text}})

@@ -15,7 +15,7 @@ import (
 
 // AutoreplyOnDisk is the part of the status that needs no worker. The transaction is nil if there is no ledger yet.
 func AutoreplyOnDisk(tx *ledger.Tx, saved config.Autoreply) *control.AutoreplyStatus {
-	status := &control.AutoreplyStatus{Contacts: []control.ContactStatus{}, WhyNot: "no contact is in ask or live mode"}
+	status := &control.AutoreplyStatus{Contacts: []control.ContactStatus{}, CanSend: new(false), WhyNot: "no contact is in ask or live mode"}
 	for _, c := range saved.Contacts {
 		shown := control.ContactStatus{Contact: c.Remark, Mode: ledger.Mode(c.Mode)}
 		if tx != nil {
@@ -64,6 +64,8 @@ func (a *autoreplier) report(ctx context.Context, whole *control.Status) {
 		status.WhyNot = "the worker has not loaded what is saved; run `wxflow reload`"
 	case status.ReadError != "":
 		status.WhyNot = "WeChat's store cannot be read"
+	case current.setup.Model.Model == "":
+		status.WhyNot = "no model drafts; set ollama_model"
 	case whole.Temporal.Error != "":
 		status.WhyNot = "Temporal does not answer"
 	default:
@@ -73,5 +75,5 @@ func (a *autoreplier) report(ctx context.Context, whole *control.Status) {
 			status.WhyNot = cmp.Or(status.WhyNot, check.Problem)
 		}
 	}
-	status.CanSend = status.WhyNot == ""
+	status.CanSend = new(status.WhyNot == "")
 }

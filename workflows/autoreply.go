@@ -16,7 +16,7 @@ import (
 const (
 	// ChatSignal tells a contact, or its open reply, that the ledger has news.
 	ChatSignal = "chat"
-	// DecisionSignal tells a reply that the owner has approved it.
+	// DecisionSignal tells a reply that the owner has approved or dropped it.
 	DecisionSignal = "decision"
 )
 

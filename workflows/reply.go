@@ -69,6 +69,8 @@ func (r *deskReply) step(ctx workflow.Context) error {
 		return nil
 	case view.State == ledger.ReplySending:
 		return r.followSend(ctx)
+	case view.State == ledger.ReplyDeclined:
+		return r.end(ctx, ledger.ReplyDropped)
 	case view.Obstacle != "":
 		return r.end(ctx, view.Obstacle)
 	case view.State == ledger.ReplyDrafting:

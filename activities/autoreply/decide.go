@@ -37,22 +37,28 @@ func Pending(tx *ledger.Tx, reply ledger.Reply) bool {
 	return reply.State == ledger.ReplyAsking && tx.Obstacle(reply) == ""
 }
 
-// Decide records a decision. Only the first one counts, and an approved text may wait freshFor to be sent.
-func Decide(tx *ledger.Tx, decision Decision, freshFor time.Duration) (ledger.Reply, error) {
-	id, _ := strconv.ParseInt(strings.TrimSpace(width.Fold.String(decision.Draft)), 10, 64)
+// Reply is the one that a decision names, or the zero value.
+func (d Decision) Reply(tx *ledger.Tx) ledger.Reply {
+	id, _ := strconv.ParseInt(strings.TrimSpace(width.Fold.String(d.Draft)), 10, 64)
 	reply, _ := tx.Reply(id)
+	return reply
+}
+
+// Decide records a decision on its Reply. Only the first one counts, and an approved text may wait freshFor to be sent.
+func Decide(tx *ledger.Tx, reply ledger.Reply, decision Decision, freshFor time.Duration) error {
 	switch text := cmp.Or(strings.TrimSpace(decision.Text), reply.Text); {
 	case !Pending(tx, reply):
-		return reply, ErrNotPending
+		return ErrNotPending
 	case !decision.Send:
-		tx.EndReply(reply, ledger.ReplyDropped)
+		reply.State = ledger.ReplyDeclined
+		tx.SaveReply(reply)
 	case text == "":
-		return reply, ErrNoText
+		return ErrNoText
 	case utf8.RuneCountInString(text) > maxChars || !utf8.ValidString(text):
-		return reply, ErrBadText
+		return ErrBadText
 	default:
 		reply.State, reply.Approved, reply.Text, reply.Deadline = ledger.ReplyApproved, true, text, tx.Now.Add(freshFor)
 		tx.SaveReply(reply)
 	}
-	return reply, nil
+	return nil
 }

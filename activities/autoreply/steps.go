@@ -145,7 +145,9 @@ func (s *Steps) EndReply(_ context.Context, e Ending) (activities.Posted, error)
 		switch reply.Outcome, reply.Detail = e.Outcome, cmp.Or(send.Detail, reply.Detail); {
 		case !reply.ConfirmedAt.IsZero():
 			reply.Outcome = ledger.ReplyConfirmed
-		case !reply.AttemptedAt.IsZero():
+		case !reply.AttemptedAt.IsZero(),
+			// It may have gone after the backup was taken.
+			(reply.Approved || send.ID != 0) && reply.FoundAt.Before(tx.Installation().RestoredAt):
 			reply.Outcome = ledger.ReplyAmbiguous
 			tx.PauseContact(reply.Contact, "a reply never showed in the chat")
 		}

@@ -143,8 +143,10 @@ type AutoreplyCounts struct {
 	Ignored     map[Fate]int `json:"ignored"`
 	Drafted     int          `json:"drafted"`
 	ModelErrors int          `json:"modelErrors"`
-	Rejected    int          `json:"rejected"`
-	Escalated   int          `json:"escalated"`
+	// LastModelError holds no chat text.
+	LastModelError string `json:"lastModelError,omitempty"`
+	Rejected       int    `json:"rejected"`
+	Escalated      int    `json:"escalated"`
 	// Attempted sends may have gone. Each is either Confirmed, by our own row in the chat, or Ambiguous.
 	Attempted int `json:"attempted"`
 	Ambiguous int `json:"ambiguous"`
@@ -158,6 +160,7 @@ func (tx *Tx) AutoreplyCounts() AutoreplyCounts {
 	}, `SELECT count(*) FILTER (WHERE drafted_at AND lack = ''), count(*) FILTER (WHERE lack = ?), count(*) FILTER (WHERE lack = ?),
 		count(*) FILTER (WHERE topic != ''), count(*) FILTER (WHERE attempted_at), count(*) FILTER (WHERE confirmed_at) FROM replies`, ReplyModelError, ReplyRejected)
 	counts.Ambiguous, counts.Ignored = counts.Attempted-counts.Confirmed, map[Fate]int{}
+	counts.LastModelError = scalar[string](tx, "SELECT detail FROM replies WHERE lack = ? ORDER BY id DESC LIMIT 1", ReplyModelError)
 	for _, fate := range []Fate{IgnoredSelf, IgnoredNonText, IgnoredStale, IgnoredStopped, IgnoredAnswered} {
 		counts.Ignored[fate] = scalar[int](tx, "SELECT count(*) FROM lines WHERE fate = ?", fate)
 	}

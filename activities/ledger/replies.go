@@ -23,6 +23,7 @@ const (
 	ReplyDrafted  ReplyState = "drafted"
 	ReplyAsking   ReplyState = "asking"
 	ReplyApproved ReplyState = "approved"
+	ReplyDeclined ReplyState = "declined"
 	ReplySending  ReplyState = "sending"
 	ReplyEnded    ReplyState = "ended"
 )

@@ -85,6 +85,9 @@ const autoreplyVersion = 1
 // ErrNoAutoreply says that auto-reply is not set up.
 var ErrNoAutoreply = errors.New("auto-reply is not set up; run `wxflow autoreply setup --db DIR --keys FILE`")
 
+// ErrNotBound says that no bound contact has a remark.
+var ErrNotBound = errors.New("no contact is bound")
+
 // Autoreply is what the autoreply commands have saved.
 type Autoreply struct {
 	DB       string         `json:"db"`
@@ -114,7 +117,7 @@ func (a Autoreply) Contact(remark string) (*BoundContact, error) {
 	if i := slices.IndexFunc(a.Contacts, func(c BoundContact) bool { return c.Remark == remark }); i >= 0 {
 		return &a.Contacts[i], nil
 	}
-	return nil, fmt.Errorf("no contact is bound as %q; give the exact remark, as `wxflow autoreply status` shows it, or bind it first", remark)
+	return nil, fmt.Errorf("%w as %q; give the exact remark, as `wxflow autoreply status` shows it, or bind it first", ErrNotBound, remark)
 }
 
 // AutoreplyFile is the path of what the autoreply commands save.

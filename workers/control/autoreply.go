@@ -15,8 +15,8 @@ type AutoreplyStatus struct {
 	LastPoll      time.Time `json:"lastPoll,omitzero"`
 	ReadError     string    `json:"readError,omitempty"`
 	LastReadError string    `json:"lastReadError,omitempty"`
-	// CanSend says that a reply could go now. Otherwise WhyNot says why none can.
-	CanSend bool                   `json:"canSend"`
+	// CanSend says whether a reply could go now, and is null if that is not known. Unless it is true, WhyNot says why.
+	CanSend *bool                  `json:"canSend"`
 	WhyNot  string                 `json:"whyNot,omitempty"`
 	Pending int                    `json:"pending"`
 	Counts  ledger.AutoreplyCounts `json:"counts"`

@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func autoreplyStatusCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "status [--json]", Short: "Show each contact's mode, whether a reply could go now, and the counts", Example: "  wxflow autoreply status",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			status, err := a.autoreplyStatus(cmd.Context())
+			if err != nil {
+				return err
+			} else if asJSON {
+				return a.printJSON(status)
+			}
+			table, c := a.table(), status.Counts
+			printAutoreplyStatus(table, status)
+			fmt.Fprintf(table, "Ignored\t%d own, %d not text, %d stale, %d that you answered, %d while stopped\n", c.Ignored[ledger.IgnoredSelf],
+				c.Ignored[ledger.IgnoredNonText], c.Ignored[ledger.IgnoredStale], c.Ignored[ledger.IgnoredAnswered], c.Ignored[ledger.IgnoredStopped])
+			fmt.Fprintf(table, "Drafts\t%d drafted, %d rejected, %d escalated, %d model errors%s\n", c.Drafted, c.Rejected, c.Escalated, c.ModelErrors, aside(c.LastModelError))
+			fmt.Fprintf(table, "Sends\t%d attempted, %d ambiguous, %d confirmed\n", c.Attempted, c.Ambiguous, c.Confirmed)
+			return table.Flush()
+		},
+	}
+	a.jsonFlag(cmd, &asJSON)
+	return cmd
+}
+
+// autoreplyStatus is the worker's own answer, or else what the disk says.
+func (a *app) autoreplyStatus(ctx context.Context) (*control.AutoreplyStatus, error) {
+	saved, err := a.savedAutoreply()
+	if err != nil {
+		return nil, err
+	}
+	overview, err := a.observe(ctx)
+	if err != nil || overview.Status.Autoreply != nil {
+		a.warn(overview.Status.Warnings...)
+		return overview.Status.Autoreply, err
+	}
+	status := workers.AutoreplyOnDisk(nil, saved)
+	err = a.readAutoreply(func(tx *ledger.Tx, saved config.Autoreply) { status = workers.AutoreplyOnDisk(tx, saved) })
+	if overview.NoWorker() {
+		status.WhyNot = "no worker is running"
+	} else if status.WhyNot == "" {
+		status.CanSend, status.WhyNot = nil, "the worker does not answer"
+	}
+	return status, err
+}
+
+func printAutoreplyStatus(table io.Writer, status *control.AutoreplyStatus) {
+	if status == nil {
+		return
+	}
+	sending := "unknown"
+	if status.CanSend != nil {
+		sending = map[bool]string{true: "possible", false: "not possible"}[*status.CanSend]
+	}
+	fmt.Fprintf(table, "Auto-reply\tsending is %s%s, %d pending\n", sending, aside(status.WhyNot), status.Pending)
+	fmt.Fprintf(table, "\t%s\n", map[bool]string{true: "the worker runs with what is saved", false: "no worker is known to run with what is saved"}[status.Applied])
+	if !status.LastPoll.IsZero() {
+		fmt.Fprintf(table, "\tlast poll %s ago\n", time.Since(status.LastPoll).Round(10*time.Millisecond))
+	}
+	if status.ReadError != "" {
+		fmt.Fprintf(table, "\tcannot read: %s\n", status.ReadError)
+	} else if status.LastReadError != "" {
+		fmt.Fprintf(table, "\tlast read error, now over: %s\n", status.LastReadError)
+	}
+	for _, c := range status.Contacts {
+		state := ""
+		if c.Stopped != "" {
+			state = ", stopped"
+		} else if c.Paused != "" {
+			state = ", paused, so you are asked each time"
+		}
+		fmt.Fprintf(table, "Contact\t%s: %s%s%s\n", c.Contact, c.Mode, state, aside(cmp.Or(c.Stopped, c.Paused)))
+	}
+}
+
+// stretch is the time between two of a reply's stored times, over all replies that have both.
+type stretch struct {
+	From  string `json:"from"`
+	To    string `json:"to"`
+	Count int    `json:"count"`
+	P50   int64  `json:"p50Ms"`
+	P95   int64  `json:"p95Ms"`
+}
+
+func stretches(replies []ledger.Reply) (all []stretch) {
+	names := []string{"written", "found", "drafted", "returned"}
+	for i := range len(names) - 1 {
+		var millis []int64
+		for _, r := range replies {
+			if times := []time.Time{r.WrittenAt, r.FoundAt, r.DraftedAt, r.ReturnedAt}; !times[i+1].IsZero() {
+				millis = append(millis, times[i+1].Sub(times[i]).Milliseconds())
+			}
+		}
+		s := stretch{From: names[i], To: names[i+1], Count: len(millis)}
+		if slices.Sort(millis); s.Count > 0 {
+			s.P50, s.P95 = millis[(s.Count*50-1)/100], millis[(s.Count*95-1)/100]
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+func autoreplyStatsCommand(a *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "stats [--json]", Short: "Show how long each stretch of a reply takes", Example: "  wxflow autoreply stats",
+		Long: `WeChat stores whole seconds, so the first stretch reads up to a second too long.
+The second includes the quiet time, and the third, which ends when the controller has returned, your decision.`,
+		RunE: func(*cobra.Command, []string) error {
+			var replies []ledger.Reply
+			if err := a.readAutoreply(func(tx *ledger.Tx, _ config.Autoreply) { replies = tx.Replies() }); err != nil {
+				return err
+			} else if asJSON {
+				return a.printJSON(stretches(replies))
+			}
+			table := a.table()
+			fmt.Fprintln(table, "FROM\tTO\tREPLIES\tP50\tP95")
+			for _, s := range stretches(replies) {
+				times := "-\t-"
+				if s.Count > 0 {
+					times = fmt.Sprintf("%d ms\t%d ms", s.P50, s.P95)
+				}
+				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", s.From, s.To, s.Count, times)
+			}
+			return table.Flush()
+		},
+	}
+	a.jsonFlag(cmd, &asJSON)
+	return cmd
+}
