@@ -1,0 +1,225 @@
+package stagetest
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/desktopsim"
+	"github.com/wxflow/wxflow/ops/internal/stage"
+	"github.com/wxflow/wxflow/ops/manage"
+	"github.com/wxflow/wxflow/ops/scriptedollama"
+	"github.com/wxflow/wxflow/ops/simulator"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+	"github.com/wxflow/wxflow/workflows"
+)
+
+// Desk is a scene for desktop auto-reply. Its model answers a line with "re " and that line,
+// and its controller hangs until the test plays the run.
+type Desk struct {
+	*Scene
+	Client *stage.Desktop
+	// Owner is the phone of autoreply_account, which is in no project.
+	Owner *simulator.Phone
+	*deskState
+}
+
+type deskState struct {
+	settings map[string]string
+	// scripts are keyed by the chat's last line.
+	scripts sync.Map
+	mu      sync.Mutex
+	runs    []desktopsim.Run
+}
+
+// NewDesk starts no worker. A burst needs no quiet, and our own row may take any time.
+func NewDesk(t *testing.T) *Desk {
+	t.Helper()
+	d := &Desk{Scene: New(t), deskState: &deskState{settings: map[string]string{}}}
+	var err error
+	d.Client, err = d.AddDesktop(func(request scriptedollama.Request) scriptedollama.Answer {
+		last := request.Prompt
+		if len(request.Messages) > 0 {
+			last = request.Messages[len(request.Messages)-1].Content
+		}
+		if script, given := d.scripts.Load(last); given {
+			return script.(func() scriptedollama.Answer)()
+		}
+		return scriptedollama.Reply("re "+last, false)
+	}, func(run desktopsim.Run) {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.runs = append(d.runs, run)
+	})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, d.Client.Close()) })
+	d.Owner, err = d.AddAccount("owner")
+	require.NoError(t, err)
+	d.Owner.SetAllowance(1000)
+	d.Owner.Say("hello") // opens the reply window
+	d.Configure("autoreply_account", "owner", "autoreply_quiet", "0s", "autoreply_confirm", "1h", "autoreply_controller_timeout", "1h", "ollama_timeout", "1h")
+	return d
+}
+
+// In is the same desk for a subtest, after which the settings are as before.
+func (d *Desk) In(t *testing.T) *Desk {
+	var before []string
+	for key, value := range d.settings {
+		before = append(before, key, value)
+	}
+	t.Cleanup(func() {
+		clear(d.settings)
+		d.Configure(before...)
+	})
+	return &Desk{Scene: d.Scene.In(t), Client: d.Client, Owner: d.Owner, deskState: d.deskState}
+}
+
+// Configure changes settings, given as keys and values, and has any worker reload.
+func (d *Desk) Configure(pairs ...string) {
+	d.T.Helper()
+	for pair := range slices.Chunk(pairs, 2) {
+		d.settings[pair[0]] = pair[1]
+	}
+	var file strings.Builder
+	for key, value := range d.settings {
+		fmt.Fprintf(&file, "%s = %q\n", key, value)
+	}
+	require.NoError(d.T, os.WriteFile(d.Folders.SettingsFile(), []byte(file.String()), 0o600))
+	if running, _ := control.Running(d.Folders); running {
+		_, err := control.Reload.Do(d.Context(), d.Folders, control.ReloadRequest{})
+		require.NoError(d.T, err)
+	}
+}
+
+// OnLine has script answer for the model when the chat ends with this line. It may block.
+func (d *Desk) OnLine(line string, script func() scriptedollama.Answer) {
+	d.scripts.Store(line, script)
+}
+
+// Eventually is for what has no event to wait on.
+func (d *Desk) Eventually(what string, holds func() bool) {
+	d.T.Helper()
+	for ctx, again := d.Context(), time.Tick(10*time.Millisecond); !holds(); <-again {
+		require.NoError(d.T, ctx.Err(), "it never came to pass: %s", what)
+	}
+}
+
+// Ledger waits until the ledger is as wanted.
+func (d *Desk) Ledger(wanted func(*ledger.Tx) bool) {
+	d.T.Helper()
+	require.NoError(d.T, d.AwaitLedger(d.Context(), wanted))
+}
+
+// Told waits for the owner's next bubble that holds the text.
+func (d *Desk) Told(text string) string {
+	d.T.Helper()
+	bubble, err := d.Owner.Wait(d.Context(), func(b simulator.Bubble) bool { return strings.Contains(b.Text, text) })
+	require.NoError(d.T, err, "the owner was never told %q", text)
+	return bubble.Text
+}
+
+// Operator is an unsigned client of the embedded server, with the scope of the worker's workflows.
+func (d *Desk) Operator() (client.Client, workflows.Scope) {
+	d.T.Helper()
+	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFilePath: filepath.Join(d.Folders.Data, "temporal.toml"), DisableEnv: true})
+	require.NoError(d.T, err)
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	operator, err := client.DialContext(d.Context(), options)
+	require.NoError(d.T, err)
+	d.T.Cleanup(operator.Close)
+	return operator, workflows.Scope(d.Until(func(control.Status) bool { return true }).Temporal.TaskQueue)
+}
+
+// Friend is a bound contact.
+type Friend struct {
+	desk                 *Desk
+	ID, Remark, Username string
+	played               int
+}
+
+// Friend binds a new contact.
+func (d *Desk) Friend(remark string, mode ledger.Mode) *Friend {
+	d.T.Helper()
+	require.NoError(d.T, d.Client.Bind(d.Context(), remark, mode))
+	saved, err := config.LoadAutoreply(d.Folders)
+	require.NoError(d.T, err)
+	bound, err := saved.Contact(remark)
+	require.NoError(d.T, err)
+	return &Friend{desk: d, ID: bound.ID, Remark: remark, Username: bound.Username}
+}
+
+// Choose does what the mode's command does.
+func (f *Friend) Choose(mode ledger.Mode) {
+	f.desk.T.Helper()
+	_, err := manage.ChangeAutoreply(f.desk.Context(), f.desk.Folders, manage.ChooseMode(f.Remark, mode))
+	require.NoError(f.desk.T, err)
+}
+
+// Add stores rows in the chat, in one commit.
+func (f *Friend) Add(rows ...desktopsim.Message) {
+	f.desk.T.Helper()
+	require.NoError(f.desk.T, f.desk.Client.Add(f.Username, rows...))
+}
+
+// Say stores the friend's text.
+func (f *Friend) Say(text string) { f.Add(desktopsim.Message{Text: text}) }
+
+// Runs lists the controller's runs for this friend so far.
+func (f *Friend) Runs() []desktopsim.Run {
+	f.desk.mu.Lock()
+	defer f.desk.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(f.desk.runs), func(run desktopsim.Run) bool { return run.Contact != f.Remark })
+}
+
+// NextRun waits for a run that the test has not had yet.
+func (f *Friend) NextRun() desktopsim.Run {
+	f.desk.T.Helper()
+	f.desk.Eventually("a run of the controller for "+f.Remark, func() bool { return len(f.Runs()) > f.played })
+	f.played++
+	return f.Runs()[f.played-1]
+}
+
+// Gets plays the next run as a send that works, and returns its text.
+func (f *Friend) Gets() string {
+	f.desk.T.Helper()
+	run := f.NextRun()
+	require.NoError(f.desk.T, f.desk.Client.PressReturn(run))
+	run.Exit(0)
+	return run.Text
+}
+
+// Reply waits until the friend's nth reply, counted from 1, is in a state.
+func (f *Friend) Reply(n int, state ledger.ReplyState) (reply ledger.Reply) {
+	f.desk.T.Helper()
+	err := f.desk.AwaitLedger(f.desk.Context(), func(tx *ledger.Tx) bool {
+		if own := slices.DeleteFunc(tx.Replies(), func(r ledger.Reply) bool { return r.Contact != f.ID }); len(own) >= n {
+			reply = own[n-1]
+		}
+		return reply.State == state || reply.State == ledger.ReplyEnded
+	})
+	require.NoError(f.desk.T, err, "reply %d is %+v", n, reply)
+	require.Equal(f.desk.T, state, reply.State, "reply %d is %+v", n, reply)
+	return reply
+}
+
+// Ends requires the outcome of the friend's nth reply.
+func (f *Friend) Ends(n int, outcome ledger.ReplyOutcome) ledger.Reply {
+	f.desk.T.Helper()
+	reply := f.Reply(n, ledger.ReplyEnded)
+	require.Equal(f.desk.T, outcome, reply.Outcome, "%+v", reply)
+	return reply
+}
