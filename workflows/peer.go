@@ -1,13 +1,156 @@
 package workflows
 
 import (
+	"fmt"
+	"time"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
-func peerWorkflows() []any { return nil }
+// MailSignal says that the ledger has something for a peer's workflow. It carries nothing.
+const MailSignal = "mail"
 
-func (t *turn) sendToPeer(workflow.Context, activities.Call) (toolResult, error) {
-	return toolResult{failed: true}, nil
+// longestPushPause can be long, since a link that comes up takes the queue at once.
+const longestPushPause = 5 * time.Minute
+
+// doMail only names activities; the worker has the real one.
+var doMail *activities.Peers
+
+func peerWorkflows() []any { return []any{Peer} }
+
+// Peer is a peer's workflow id.
+func (s Scope) Peer(name string) string { return fmt.Sprintf("%s-peer-%s", s, name) }
+
+// PeerInput is all that one run of a peer's workflow hands to the next.
+type PeerInput struct {
+	Name string `json:"name"`
+	// Pause is the wait after the last attempt, if that failed.
+	Pause time.Duration `json:"pause,omitempty"`
+}
+
+type correspondent struct {
+	PeerInput
+	// view is what the ledger said last; stirred says that it may have changed.
+	view    activities.PeerView
+	stirred bool
+	// pushing lasts through an attempt and the pause after it; attempting, only through the attempt.
+	pushing, attempting bool
+	// alarm is when the silence timer next fires, or zero.
+	alarm time.Time
+}
+
+// Peer lasts as long as the pair. It retries queued mail, replies for the bound project, and watches for silence.
+func Peer(ctx workflow.Context, in PeerInput) error {
+	c := &correspondent{PeerInput: in}
+	listen(ctx, MailSignal, func(activities.None) { c.stirred = true })
+	for {
+		var err error
+		c.stirred = false
+		if c.view, err = local(ctx, doMail.LookAtPeer, c.Name); err != nil || c.view.Removed {
+			return err
+		}
+		if info := workflow.GetInfo(ctx); !c.attempting && (info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents) {
+			return workflow.NewContinueAsNewError(ctx, Peer, c.PeerInput)
+		}
+		c.push(ctx)
+		if acted, err := c.act(ctx); err != nil {
+			return err
+		} else if acted {
+			continue
+		}
+		if err := workflow.Await(ctx, func() bool { return c.stirred }); err != nil {
+			return err
+		}
+	}
+}
+
+// push runs on the side, so that a peer who is out of reach delays no alert.
+func (c *correspondent) push(ctx workflow.Context) {
+	if c.view.Queued == "" {
+		c.Pause = 0
+	}
+	if c.view.Queued == "" || c.pushing {
+		return
+	}
+	c.pushing, c.attempting = true, true
+	attempt := start(ctx, doMail.PushMail, c.Name)
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		pushed, err := attempt.result(ctx)
+		if c.attempting = false; pushed.Acknowledged > 0 {
+			c.Pause = 0
+		}
+		if err != nil || pushed.Problem != "" {
+			c.Pause = min(max(2*c.Pause, time.Second), longestPushPause)
+			// It fails only when the workflow is cancelled.
+			_ = workflow.NewTimerWithOptions(ctx, c.Pause, workflow.TimerOptions{Summary: "try the queue again"}).Get(ctx, nil)
+		}
+		c.pushing, c.stirred = false, true
+	})
+}
+
+// act does the next thing that the view calls for, if there is one.
+func (c *correspondent) act(ctx workflow.Context) (acted bool, err error) {
+	view, language := c.view, say.Language(c.view.Settings.Language)
+	timeout := view.Settings.ReplyTimeout
+	switch {
+	case len(view.Finished) > 0:
+		mail := view.Finished[0]
+		_, err = local(ctx, doMail.AnswerMail, activities.Replying{
+			FinishedMail: mail, Otherwise: language.Say(inPlaceOfAnswer(mail)), Unsendable: language.Say(say.MailUnsendable, ""),
+		})
+	case view.Back:
+		_, err = local(ctx, doMail.AlertOnPeer, activities.Alerting{Peer: c.Name, About: view.SilentAbout, Back: true, Text: language.Say(say.PeerBack, c.Name)})
+	case view.Awaited == "" || view.SilentAbout != "" || timeout == 0:
+		return false, nil
+	case view.AwaitedFor < timeout:
+		c.wakeIn(ctx, timeout-view.AwaitedFor)
+		return false, nil
+	default:
+		_, err = local(ctx, doMail.AlertOnPeer, activities.Alerting{
+			Peer: c.Name, About: view.Awaited, Text: language.Say(say.PeerSilent, c.Name, view.Awaited, language.Span(timeout)),
+		})
+	}
+	return true, err
+}
+
+func inPlaceOfAnswer(mail activities.FinishedMail) say.Phrase {
+	switch mail.Outcome {
+	case ledger.Success:
+		return say.MailNoAnswer
+	case ledger.Errored:
+		return say.MailFailed
+	case ledger.Aborted:
+		return say.MailAborted
+	}
+	return pick(mail.Forgotten, say.MailForgotten, say.MailNotRun)
+}
+
+// wakeIn keeps a timer that is due no later, so that a lively exchange does not set one for each message.
+func (c *correspondent) wakeIn(ctx workflow.Context, wait time.Duration) {
+	at := workflow.Now(ctx).Add(wait)
+	if !c.alarm.IsZero() && c.alarm.Before(at.Add(time.Second)) {
+		return
+	}
+	c.alarm = at
+	timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "wait for a reply"})
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		_ = timer.Get(ctx, nil) // it fails only when the workflow is cancelled
+		if c.stirred = true; c.alarm.Equal(at) {
+			c.alarm = time.Time{}
+		}
+	})
+}
+
+func (t *turn) sendToPeer(ctx workflow.Context, call activities.Call) (toolResult, error) {
+	mailed, err := local(ctx, doMail.SendMail, activities.Mailing{
+		Key: "turn/" + t.ID + "/" + call.ID, Project: t.Project.ID, Peer: call.Args["peer"], Text: call.Args["text"],
+	})
+	if mailed.Refusal != "" {
+		return toolResult{text: "Not sent: " + mailed.Refusal, failed: true}, err
+	}
+	return toolResult{text: "Queued as " + mailed.ID + ". Do not send it again or wait for it: a reply starts a turn of its own."}, err
 }

@@ -1,5 +1,66 @@
 package doctor
 
-import "context"
+import (
+	"cmp"
+	"context"
 
-func peers(context.Context, Installation) []Check { return nil }
+	"github.com/wxflow/wxflow/activities/blocklist"
+	"github.com/wxflow/wxflow/activities/wecom"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func peers(_ context.Context, in Installation) []Check {
+	checks := weComSettings(in.Settings.Peer)
+	status := in.Status.Peers
+	if status == nil {
+		return checks
+	}
+	if status.ListenProblem != "" {
+		checks = append(checks, found("peers", Failure, "%s", status.ListenProblem))
+	} else if status.Listening != "" {
+		checks = append(checks, found("peers", OK, "listening at %s", status.Listening))
+	}
+	if robot := status.Robot; robot != nil && robot.State != control.Online {
+		checks = append(checks, found("wecom", Failure, "the robot is not connected; %s", cmp.Or(robot.Detail, "try again in a moment")))
+	}
+	for _, peer := range status.Peers {
+		name, state := "peer "+peer.Name, peer.State
+		if peer.Detail != "" {
+			state += " (" + peer.Detail + ")"
+		}
+		switch peer.State {
+		case control.Online, control.SendOnly, control.Invited:
+			checks = append(checks, found(name, OK, "%s", state))
+		default:
+			checks = append(checks, found(name, Warning, "%s, with %d messages queued; check the network, and `wxflow peer status` on the other machine", state, peer.Queued))
+		}
+		for _, warning := range peer.Warnings {
+			checks = append(checks, found(name, Warning, "%s", warning))
+		}
+	}
+	return checks
+}
+
+// weComSettings finds what would keep a worker from starting. It contacts nobody.
+func weComSettings(settings config.PeerSettings) (checks []Check) {
+	if path := settings.BlockedWords; path != "" {
+		if _, err := blocklist.Load(path); err != nil {
+			checks = append(checks, found("blocked words", Failure, "%v", err))
+		} else {
+			checks = append(checks, found("blocked words", OK, "%s", path))
+		}
+	}
+	if _, err := wecom.NewWebhook(settings.Webhook); settings.Webhook != "" && err != nil {
+		checks = append(checks, found("wecom", Failure, "%v", err))
+	}
+	robot := settings.Robot
+	switch _, err := wecom.NewRobot(wecom.RobotConfig{URL: robot.URL, BotID: robot.BotID, Secret: robot.Secret}); {
+	case robot.BotID == "":
+	case err != nil:
+		checks = append(checks, found("wecom", Failure, "%v", err))
+	case len(robot.Users) == 0:
+		checks = append(checks, found("wecom", Warning, "the robot admits nobody; put user ids in wecom_users"))
+	}
+	return checks
+}

@@ -1,0 +1,92 @@
+package workers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/mailroom"
+	"github.com/wxflow/wxflow/activities/peer"
+	"github.com/wxflow/wxflow/workers/control"
+)
+
+func (p *peering) report(_ context.Context, status *control.Status) {
+	if peers, err := p.status(); err != nil {
+		status.Warnings = append(status.Warnings, err.Error())
+	} else if peers.ChatMode || len(peers.Peers) > 0 || peers.Robot != nil {
+		status.Peers = &peers
+	}
+}
+
+func (p *peering) status() (status control.PeersStatus, err error) {
+	roster, most := p.w.roster(), p.rules().TurnsPerHour
+	if err := p.w.ledger.Read(func(tx *ledger.Tx) {
+		status = control.StoredPeers(tx, func(id string) string { return roster.Projects[id].Name })
+		for i, known := range status.Peers {
+			if known.Project != "" && tx.HandedSince(known.Name, tx.Now.Add(-time.Hour)) >= most {
+				status.Peers[i].Warnings = append(known.Warnings, fmt.Sprintf("it has reached %d turns in an hour, so its mail is not run; wait, or raise peer_turns_per_hour", most))
+			}
+		}
+	}); err != nil {
+		return status, err
+	}
+	node := p.node.Status()
+	status.Listening, status.ListenProblem, status.Refused = node.Listening, problemText(node.ListenProblem), node.Refused
+	status.Hooks, status.Robot = p.hooks.Load(), p.robotStatus()
+	for i := range status.Peers {
+		known := &status.Peers[i]
+		if state, detail := p.linkState(known.Name, node.Links, status.Robot); known.State == control.Unknown {
+			known.State, known.Detail = state, detail
+		} else if known.State == control.Disconnected {
+			known.Detail += "; the link is " + state
+		}
+		for _, path := range []string{known.IncomingFile, known.OutgoingFile} {
+			if problem := p.files.Problem(path); problem != "" {
+				known.Warnings = append(known.Warnings, problem)
+			}
+		}
+	}
+	return status, nil
+}
+
+func (p *peering) linkState(name string, links []peer.LinkStatus, robot *control.RobotStatus) (state, detail string) {
+	_, isChat := mailroom.ChatOf(name)
+	switch i := slices.IndexFunc(links, func(link peer.LinkStatus) bool { return link.Peer == name }); {
+	case name == mailroom.WebhookPeer && p.wecom.webhook.Load() != nil:
+		return control.SendOnly, ""
+	case isChat && (robot == nil || name == mailroom.WebhookPeer):
+		return control.Offline, "WeCom is not set up for it any more"
+	case isChat:
+		return robot.State, ""
+	case i < 0:
+		return control.Unknown, ""
+	case links[i].Up:
+		return control.Online, ""
+	case links[i].Pairing:
+		return control.Pairing, problemText(links[i].Problem)
+	default:
+		return control.Offline, problemText(links[i].Problem)
+	}
+}
+
+func (p *peering) robotStatus() *control.RobotStatus {
+	robot := p.wecom.robot.Load()
+	if robot == nil {
+		return nil
+	}
+	found := robot.Status()
+	status := &control.RobotStatus{State: control.Offline, Detail: problemText(found.Problem), Refused: found.Refused, LastRefused: found.LastRefused, Lost: found.Lost}
+	if found.Connected {
+		status.State = control.Online
+	}
+	return status
+}
+
+func problemText(problem error) string {
+	if problem == nil {
+		return ""
+	}
+	return problem.Error()
+}
