@@ -52,5 +52,6 @@ func (tx *Tx) MarkRestored() (given GivenUp) {
 	given.Sends = int(tx.exec("UPDATE sends SET state = ?, detail = 'it may have gone after the backup that was restored' WHERE state IN (?, ?, ?)",
 		Unknown, Queued, Held, SendStarted))
 	tx.exec("UPDATE projects SET active_session = '', problem = ''")
+	tx.giveUpMail()
 	return given
 }

@@ -1,0 +1,2 @@
+// Package peers tests peer mail end to end, between real workers.
+package peers
