@@ -62,6 +62,9 @@ histories: test-tools ## Record the replay histories that do not exist yet
 	go test -count=1 -timeout 30m -parallel 4 -tags record ./ops/recorder
 	go test -count=1 ./replaytests
 
+stored-home: test-tools ## Store this release's home for later ones to open; RELEASE=0.1.0
+	RELEASE='$(RELEASE)' go test -count=1 -tags record -run RecordStoredHome ./ops/e2e
+
 dist: ## Build release archives in dist/; TARGETS=linux/amd64 picks one
 	ops/dist.sh '$(VERSION)' '$(LDFLAGS)' $(TARGETS)
 
