@@ -24,7 +24,7 @@ func withoutSenderLine(prompt string) string {
 }
 
 // composePrompt writes what the agent is told, from the job's messages and the files that Fetch saved for the turn.
-func (b *Bridge) composePrompt(project, turn string, job ledger.Job) (prompt agent.Prompt, err error) {
+func (b *Bridge) composePrompt(ctx context.Context, project, turn string, job ledger.Job) (prompt agent.Prompt, err error) {
 	var parts []string
 	var origin ledger.Origin
 	var attachments []attachment
@@ -36,6 +36,9 @@ func (b *Bridge) composePrompt(project, turn string, job ledger.Job) (prompt age
 			parts = append(parts, describe(tx, message, job.Verbatim)...)
 		}
 	})
+	if err != nil {
+		return prompt, err
+	}
 	cwd := b.Roster().Projects[project].Cwd
 	for _, file := range attachments {
 		switch path := file.path(cwd, filepath.Join(b.Downloads, turn)); {
@@ -52,12 +55,15 @@ func (b *Bridge) composePrompt(project, turn string, job ledger.Job) (prompt age
 	}
 
 	prompt.Command = (job.Verbatim > 0 || origin.Source == ledger.FromCLI) && strings.HasPrefix(parts[0], "/")
-	// After a command, the sender line would become its argument.
-	if line, has := senderLines[origin.Source]; has && !prompt.Command {
+	line, signed := senderLines[origin.Source]
+	if signed && prompt.Command {
+		prompt.Command, err = b.Agents.KnowsCommand(ctx, project, parts[0])
+	}
+	if signed && !prompt.Command { // after a command, the sender line would become its argument
 		parts = append(parts, line+origin.Name)
 	}
 	prompt.Text = strings.Join(parts, "\n\n")
-	return prompt, err
+	return prompt, unlessGone(err)
 }
 
 func describe(tx *ledger.Tx, message ledger.Message, skip int) (parts []string) {
@@ -133,7 +139,7 @@ func (b *Bridge) Steer(ctx context.Context, s Steering) (steered Steered, err er
 	}); err != nil || !possible {
 		return Steered{Stop: turn.Stop}, err
 	}
-	prompt, err := b.composePrompt(s.Project, s.Turn, ledger.Job{Messages: s.Settles, Verbatim: s.Verbatim})
+	prompt, err := b.composePrompt(ctx, s.Project, s.Turn, ledger.Job{Messages: s.Settles, Verbatim: s.Verbatim})
 	if err != nil {
 		return Steered{}, err
 	}

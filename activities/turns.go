@@ -109,7 +109,7 @@ func (b *Bridge) prompt(ctx context.Context, turn ledger.Turn) error {
 	if turn.Stage != ledger.Handed || turn.Stop != "" || turn.Job.OwnRun != "" || turn.Job.Compact {
 		return nil
 	}
-	prompt, err := b.composePrompt(turn.Project, turn.ID, turn.Job)
+	prompt, err := b.composePrompt(ctx, turn.Project, turn.ID, turn.Job)
 	if err != nil {
 		return err
 	}

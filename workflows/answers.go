@@ -88,7 +88,7 @@ func readAnswer(q activities.Question, m activities.Incoming, skip int) (answer 
 
 // readOption counts from 1, and gives 0 for a reply that is no option. An option's own text wins over a label.
 func readOption(options []string, typed, reply string) int {
-	if i := slices.Index(options, typed); i >= 0 {
+	if i := slices.Index(options, typed); i >= 0 && typed != "" {
 		return i + 1
 	}
 	reply = withoutFullStop(reply)

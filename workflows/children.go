@@ -51,6 +51,7 @@ func (p *project) startChild(ctx workflow.Context, turn activities.TurnView, id 
 		WorkflowIDReusePolicy: enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
 		WorkflowTaskTimeout:   TaskTimeout,
 		ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
+		WaitForCancellation:   true,
 		StaticSummary:         turn.Origin.String() + ": " + turn.Title,
 		Memo:                  map[string]any{"project": p.view.Project.Name, "from": turn.Origin.String(), "message": turn.Title},
 	}), Turn, TurnInput{ID: turn.ID})

@@ -79,7 +79,8 @@ func (p *project) offer(ctx workflow.Context, m activities.Incoming, topic activ
 
 func (p *project) showPage(ctx workflow.Context, m activities.Incoming, c *choice, preface string) error {
 	heading := pick(c.topic == activities.Sessions, say.ChooseSession, pick(c.topic == activities.Models, say.ChooseModel, say.ChooseThinking))
-	lines := []string{preface + p.say(heading, strconv.Itoa(c.page+1), strconv.Itoa(c.pages()))}
+	paged := c.pages() > 1
+	lines := []string{preface + p.say(heading, pick(paged, p.say(say.PageOf, strconv.Itoa(c.page+1), strconv.Itoa(c.pages())), ""))}
 	for i, option := range c.shown() {
 		text := string(rune('a'+i)) + ". " + cmp.Or(option.Label, option.Value) + pick(option.Current, p.say(say.MarkCurrent), "")
 		if c.topic == activities.Sessions {
@@ -87,7 +88,7 @@ func (p *project) showPage(ctx workflow.Context, m activities.Incoming, c *choic
 		}
 		lines = append(lines, text)
 	}
-	lines = append(lines, p.say(say.HowToChoose))
+	lines = append(lines, p.say(pick(paged, say.HowToChoose, say.HowToPick)))
 	if c.topic != activities.Sessions {
 		lines = append(lines, p.say(say.HowToKeep))
 	}

@@ -70,7 +70,8 @@ func (p *project) onCommand(ctx workflow.Context, m activities.Incoming, line li
 	}
 	p.endChoice(m.Origin.User)
 	if p.busy() {
-		return p.reply(ctx, m, p.say(say.BusyForCommand, c.name))
+		turn, asking := p.view.Asking()
+		return p.reply(ctx, m, p.say(pick(asking && mayAnswer(m.Origin, turn.Origin), say.AnswerFirst, say.BusyForCommand), c.name))
 	}
 	return c.run(p, ctx, m, line.args)
 }

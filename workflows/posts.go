@@ -34,10 +34,13 @@ func languageOf(origin ledger.Origin, settings activities.Settings) say.Language
 	return say.Language(settings.Language)
 }
 
+func sessionIsLost(problem *activities.Problem) bool {
+	return problem.Trouble == activities.SessionMissing || problem.Trouble == activities.SessionDamaged
+}
+
 // explain says why the agent could not do something with a session, and what to do.
 func explain(language say.Language, problem *activities.Problem, session string, project ledger.Project) string {
-	lost := problem.Trouble == activities.SessionMissing || problem.Trouble == activities.SessionDamaged
-	if lost && session != "" && session == project.Default {
+	if sessionIsLost(problem) && session != "" && session == project.Default {
 		return language.Say(say.DefaultLost, session)
 	}
 	switch problem.Trouble {

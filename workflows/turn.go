@@ -92,7 +92,11 @@ func (t *turn) prepare(ctx workflow.Context) (end ending, ready bool, err error)
 	case err != nil:
 		return ending{}, false, err
 	case done.Problem != nil:
-		return failure(explain(t.language, done.Problem, session.id, t.Project)), false, nil
+		why := explain(t.language, done.Problem, session.id, t.Project)
+		if t.Turn.Origin.Source == ledger.FromCLI && (sessionIsLost(done.Problem) || done.Problem.Trouble == activities.SessionInUse) {
+			why += t.language.Say(say.SessionsForCaller)
+		}
+		return failure(why), false, nil
 	case len(done.Declined) > 0:
 		if err := t.tell(ctx, t.entry(declined(t.ID, t.origin(), t.language, done)...)); err != nil {
 			return ending{}, false, err

@@ -104,7 +104,7 @@ func TestAProjectOfTwoUsers(t *testing.T) {
 		require.NoError(t, os.WriteFile(files[0], []byte(strings.Repeat("\x00", 100)), 0o600))
 		s.says(alice, "remember me?", "missing or damaged")
 		s.hears(bob, "alice: remember me?")
-		assert.Contains(t, s.Fails("prompt", "remember me?").Stdout, "missing or damaged")
+		assert.Contains(t, s.Fails("prompt", "remember me?").Stdout, "--new-session")
 		s.neverRun("remember me?")
 
 		alice.Say("/new")
@@ -114,5 +114,15 @@ func TestAProjectOfTwoUsers(t *testing.T) {
 		assert.Equal(t, web.ActiveSession, s.prompt("mended").SessionID)
 		s.says(alice, "/default "+second, second)
 		assert.Equal(t, web.ActiveSession, s.web().ActiveSession, "/default does not switch")
+	})
+	s.step("a project on the same directory sees its sessions, but not the open one or its extensions", func(t *testing.T, s talk) {
+		s.OK("project", "create", "twin", "--cwd", s.ProjectDir("web"), "--no-trust")
+		s.OK("project", "twin", "add", "unbound")
+		s.OK("project", "enable", "twin")
+		s.says(unbound, "/status", "not trusted")
+		s.says(unbound, "/resume "+s.web().ActiveSession, "Another project has that session open")
+		s.says(unbound, "/resume "+second, "session "+second)
+		s.says(unbound, "/p:/greet you", "echo: /greet you")
+		s.quiet(bob)
 	})
 }

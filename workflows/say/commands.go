@@ -19,8 +19,8 @@ var (
 
 	WorksWhenBusy = Phrase{"任务进行中也可以用。", "It also works during a turn."}
 	NeedsIdle     = Phrase{"只能在项目空闲时使用。", "It works only while the project is free."}
-	Usage         = Phrase{"用法：{1}", "Usage: {1}"}
-	Unknown       = Phrase{"未知命令 {1}。发送 /help 查看命令；要原样发给 Pi，请在前面加 /p:",
+	Usage         = Phrase{"命令没有执行。用法：\n{1}", "That command was not run. Usage:\n{1}"}
+	Unknown       = Phrase{"未知命令 {1}。发送 /help 查看命令；要原样发给 Pi，请在前面加上“/p:”。",
 		"Unknown command {1}. Send /help for the list, or put /p: before it to pass it to Pi."}
 )
 
@@ -56,16 +56,17 @@ var (
 	Stopping       = Phrase{"正在中止任务。", "Stopping the turn."}
 	NoLast         = Phrase{"还没有可以重发的回答。", "There is no answer to send again yet."}
 
-	NewSession     = Phrase{"已新建并切换到会话 {1}", "Switched to the new session {1}"}
-	Switched       = Phrase{"已切换到会话 {1}", "Switched to session {1}"}
-	SwitchedBack   = Phrase{"已切换到默认会话 {1}", "Switched to the default session {1}"}
-	AlreadyActive  = Phrase{"会话 {1} 已经是当前会话。", "Session {1} is already active."}
-	LatestNotNow   = Phrase{"已有当前会话，/resume latest 没有执行。发送 /resume 可以选择别的会话。", "A session is active, so /resume latest did nothing. Send /resume to choose another."}
-	NoSessions     = Phrase{"本项目还没有会话。直接发消息即可开始。", "This project has no session yet. Any message starts one."}
-	NoDefault      = Phrase{"还没有默认会话。直接发消息即可开始。", "There is no default session yet. Any message starts one."}
-	NoActive       = Phrase{"现在没有当前会话。请先 /resume 或 /new，或使用 /default ID。", "No session is active. Send /resume or /new first, or /default with an id."}
-	DefaultSet     = Phrase{"默认会话已设为 {1}", "The default session is now {1}"}
-	Released       = Phrase{"会话 {1} 已释放，历史仍然保留。下一条消息会回到默认会话。", "Session {1} was released, and its history is kept. The next message goes to the default session."}
+	NewSession    = Phrase{"已新建并切换到会话 {1}", "Switched to the new session {1}"}
+	Switched      = Phrase{"已切换到会话 {1}", "Switched to session {1}"}
+	SwitchedBack  = Phrase{"已切换到默认会话 {1}", "Switched to the default session {1}"}
+	AlreadyActive = Phrase{"会话 {1} 已经是当前会话。", "Session {1} is already active."}
+	LatestNotNow  = Phrase{"已有当前会话，/resume latest 没有执行。发送 /resume 可以选择别的会话。", "A session is active, so /resume latest did nothing. Send /resume to choose another."}
+	NoSessions    = Phrase{"本项目还没有会话。直接发消息即可开始。", "This project has no session yet. Any message starts one."}
+	NoDefault     = Phrase{"还没有默认会话。直接发消息即可开始。", "There is no default session yet. Any message starts one."}
+	NoActive      = Phrase{"现在没有当前会话。请先 /resume 或 /new，或使用 /default ID。", "No session is active. Send /resume or /new first, or /default with an id."}
+	DefaultSet    = Phrase{"默认会话已设为 {1}", "The default session is now {1}"}
+	Released      = Phrase{"会话 {1} 已释放，下一条消息会回到默认会话。要继续它，请发送 /resume。",
+		"Session {1} was released, so the next message goes to the default session. /resume brings it back."}
 	ReleaseFailed  = Phrase{"没能释放 Pi：{1}\n请在电脑上运行 wxflow doctor。", "Pi could not be released: {1}\nRun wxflow doctor on the computer."}
 	Reloaded       = Phrase{"已重新加载设置和扩展。", "Settings and extensions are reloaded."}
 	ReloadFailed   = Phrase{"重新加载失败：{1}\n改好后请再发送 /reload。", "The reload failed: {1}\nMend that, then send /reload again."}
@@ -81,12 +82,14 @@ var (
 
 // Choices.
 var (
-	ChooseSession  = Phrase{"选择会话（第 {1}/{2} 页）：", "Choose a session (page {1} of {2}):"}
-	ChooseModel    = Phrase{"选择模型（第 {1}/{2} 页）：", "Choose a model (page {1} of {2}):"}
-	ChooseThinking = Phrase{"选择思考强度（第 {1}/{2} 页）：", "Choose a thinking level (page {1} of {2}):"}
+	ChooseSession  = Phrase{"选择会话{1}：", "Choose a session{1}:"}
+	ChooseModel    = Phrase{"选择模型{1}：", "Choose a model{1}:"}
+	ChooseThinking = Phrase{"选择思考强度{1}：", "Choose a thinking level{1}:"}
+	PageOf         = Phrase{"（第 {1}/{2} 页）", " (page {1} of {2})"}
+	HowToPick      = Phrase{"回复字母选择，q 退出。", "Reply with a letter to pick, or q to leave."}
 	HowToChoose    = Phrase{"回复字母选择，数字翻页，q 退出。", "Reply with a letter to pick, a number for that page, or q to leave."}
-	HowToKeep      = Phrase{"回复“a default”可同时设为项目默认。", "\"a default\" also makes it the project's default."}
-	NotAChoice     = Phrase{"没有这个选项，这条消息也没有执行。", "That is not one of the choices, and was not run."}
+	HowToKeep      = Phrase{"在字母后加 default（如“a default”），可同时设为项目默认。", "Add default, as in \"a default\", to make it the project's default too."}
+	NotAChoice     = Phrase{"没有这个选项。要给 Pi 发消息，请先回复 q。", "That is not one of the choices. To write to Pi, send q first."}
 	ChoiceLeft     = Phrase{"已退出选择。", "Left the choice."}
 	ChoiceExpired  = Phrase{"{1}内没有选择，已退出。", "Nothing was picked within {1}, so the choice has ended."}
 	ModelSet       = Phrase{"模型已设为 {1}", "The model is now {1}"}

@@ -10,6 +10,8 @@ var (
 		"The project is busy while someone chooses a session, so this message was not run. Try again in a moment."}
 	BusyForCommand = Phrase{"项目正忙，现在不能用 /{1}。请等它结束，或发送 /abort 中止。",
 		"The project is busy, so /{1} was not run. Wait until it is done, or send /abort."}
+	AnswerFirst = Phrase{"项目正忙，在等你回答问题，现在不能用 /{1}。请先回答（/last 可重发问题），或发送 /abort 中止。",
+		"The project is busy waiting for your answer, so /{1} was not run. Answer first (/last repeats the question), or send /abort."}
 	Disabled = Phrase{"项目 {1} 已停用，这条没有执行。启用后请再发一次。",
 		"Project {1} is disabled, so this message was not run. Send it again once it is enabled."}
 	TooOld = Phrase{"登录或恢复备份之前的消息不会再执行（其中一些可能已经执行过）。请先检查，如果还需要，请再发一次。",
@@ -68,13 +70,14 @@ var (
 	// DefaultLost is loud, since going on in a new session would look like the old one with its memory gone.
 	DefaultLost = Phrase{"默认会话 {1} 的历史已丢失或损坏，这条没有执行。请发送 /new，再发送 /default。",
 		"The history of the default session {1} is missing or damaged, so nothing was run. Send /new, then /default."}
-	SessionMissing   = Phrase{"本项目没有这个会话。发送 /resume 查看列表，或 /new 新建。", "This project has no such session. Send /resume for the list, or /new."}
-	SessionDamaged   = Phrase{"这个会话的历史已损坏。请用 /resume 换一个，或 /new 新建。", "That session's history is damaged. Pick another with /resume, or send /new."}
-	SessionInUse     = Phrase{"另一个项目正在使用这个会话。请用 /resume 换一个，或 /new 新建。", "Another project has that session open. Pick another with /resume, or send /new."}
-	SessionAmbiguous = Phrase{"有多个会话与之匹配。请多写几位，或发送 /resume 选择。", "Several sessions match that. Give more of the id, or send /resume to choose."}
-	NothingToCompact = Phrase{"会话还很短，不需要压缩。", "The session is too short to compact, so nothing needs doing."}
-	AgentFailed      = Phrase{"Pi 出错：{1}\n在电脑上运行 wxflow doctor 可以查看原因。", "Pi failed: {1}\nRun wxflow doctor on the computer to see why."}
-	Declined         = Phrase{"扩展在启动时提了问题，已自动取消：{1}", "An extension asked a question while Pi started, which was cancelled: {1}"}
+	SessionMissing    = Phrase{"本项目没有这个会话。发送 /resume 查看列表，或 /new 新建。", "This project has no such session. Send /resume for the list, or /new."}
+	SessionDamaged    = Phrase{"这个会话的历史已损坏。请用 /resume 换一个，或 /new 新建。", "That session's history is damaged. Pick another with /resume, or send /new."}
+	SessionInUse      = Phrase{"另一个项目正在使用这个会话。请用 /resume 换一个，或 /new 新建。", "Another project has that session open. Pick another with /resume, or send /new."}
+	SessionAmbiguous  = Phrase{"有多个会话与之匹配。请多写几位，或发送 /resume 选择。", "Several sessions match that. Give more of the id, or send /resume to choose."}
+	SessionsForCaller = Phrase{" 这些是聊天里的命令；在命令行请用 --session 或 --new-session。", " Those are commands of the chat; here, use --session or --new-session."}
+	NothingToCompact  = Phrase{"会话还很短，不需要压缩。", "The session is too short to compact, so nothing needs doing."}
+	AgentFailed       = Phrase{"Pi 出错：{1}\n在电脑上运行 wxflow doctor 可以查看原因。", "Pi failed: {1}\nRun wxflow doctor on the computer to see why."}
+	Declined          = Phrase{"扩展在启动时提了问题，已自动取消：{1}", "An extension asked a question while Pi started, which was cancelled: {1}"}
 )
 
 // Dialogs.
@@ -82,7 +85,7 @@ var (
 	HowToConfirm        = Phrase{"回复“是”或“否”。", "Reply yes or no."}
 	HowToSelect         = Phrase{"回复序号或选项内容。", "Reply with an option's number or its text."}
 	HowToSelectByLetter = Phrase{"回复字母或选项内容。", "Reply with an option's letter or its text."}
-	HowToInput          = Phrase{"直接回复内容。若以 / 开头，请在前面加 /p:", "Reply with the text. If it starts with /, put /p: before it."}
+	HowToInput          = Phrase{"直接回复内容。若以 / 开头，请在前面加上“/p:”。", "Reply with the text. If it starts with /, put /p: before it."}
 	AnswerAway          = Phrase{"\n先发送 /project {1}，再回答。", "\nSend /project {1} before you answer."}
 	Unclear             = Phrase{"没看懂这个回答，再问一次：\n", "I didn't understand that answer, so once more:\n"}
 	Crossed             = Phrase{"你刚才看到的是另一个问题，所以这条回答没有采用。现在要回答的是：\n",
@@ -92,7 +95,7 @@ var (
 
 // The sender's own words.
 var (
-	MayBeMissing    = Phrase{"上一条消息可能没有送达。如果没收到，请发送 /last。", "My last message may not have arrived. If it is missing, send /last."}
+	MayBeMissing    = Phrase{"刚才的回答或问题可能没有送达。如果没收到，请发送 /last。", "My last answer or question may not have arrived. If it is missing, send /last."}
 	ContinuedInFile = Phrase{"（内容较长，全文见下面的文件）", "(The whole text is in the file below.)"}
 	WholeFile       = Phrase{"全文.md", "full-text.md"}
 	BacklogFile     = Phrase{"之前未能发出的消息.md", "held-messages.md"}

@@ -5,10 +5,10 @@ import { spawn } from "node:child_process";
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default function (pi) {
 	pi.registerCommand("greet", {
-		description: "Says its arguments back.",
+		description: "Asks, and says its arguments back.",
 		handler: async (args, { ui }) => {
 			ui.setStatus("greet", "only a terminal shows this");
-			ui.notify(`greeted <${args}>`);
+			if (await ui.confirm("Greet?", "")) ui.notify(`greeted <${args}>`);
 		},
 	});
 	// It waits for a signal, so that the test decides when the extension acts by itself.
