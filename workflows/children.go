@@ -53,8 +53,7 @@ func (p *project) startChild(ctx workflow.Context, turn activities.TurnView, id 
 		ParentClosePolicy:     enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
 		WaitForCancellation:   true,
 		StaticSummary:         turn.Origin.String() + ": " + turn.Title,
-		Memo:                  map[string]any{"project": p.view.Project.Name, "from": turn.Origin.String(), "message": turn.Title},
-	}), Turn, TurnInput{ID: turn.ID})
+	}), Turn, TurnInput{ID: turn.ID, From: turn.Origin.String(), Message: turn.Title})
 	p.spawn(ctx, func(ctx workflow.Context) error {
 		_ = ended.GetChildWorkflowExecution().Get(ctx, nil) // it fails when the id is taken
 		c.reachable = true

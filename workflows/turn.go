@@ -16,6 +16,9 @@ import (
 // TurnInput names a turn's record, from which the workflow can be run at any stage.
 type TurnInput struct {
 	ID string `json:"id"`
+	// From and Message are for people who read the history.
+	From    string `json:"from,omitempty"`
+	Message string `json:"message,omitempty"`
 	// After is the last happening that an earlier run of a very long turn dealt with.
 	After int `json:"after,omitempty"`
 }
