@@ -71,8 +71,9 @@ func (w *process) pruneRecords(ctx context.Context, before time.Time) (err error
 			err = errors.Join(err, w.ledger.Write(func(tx *ledger.Tx) { f.prune(tx, before) }))
 		}
 	}
+	walk := ledger.Pruning{Before: before}
 	for more := true; more && sleep(ctx, 10*time.Millisecond); { // the pause lets turns have the ledger
-		if failure := w.ledger.Write(func(tx *ledger.Tx) { more = tx.Prune(before) }); failure != nil {
+		if failure := w.ledger.Write(func(tx *ledger.Tx) { more = tx.Prune(&walk) }); failure != nil {
 			return errors.Join(err, failure)
 		}
 	}

@@ -99,14 +99,15 @@ func (w *process) haltsFor(tx *ledger.Tx, before, now *loaded, restart string) (
 	for _, known := range tx.Projects() {
 		project, exists := now.roster.Projects[known.ID]
 		was, wasLoaded := before.roster.Projects[known.ID]
-		left := slices.ContainsFunc(was.Members, func(user string) bool { return !slices.Contains(project.Members, user) }) ||
-			slices.ContainsFunc(tx.Unfinished(known.ID), func(t ledger.Turn) bool { return t.Origin.User != "" && !project.Admits(t.Origin.User) })
+		left := slices.ContainsFunc(was.Members, func(user string) bool { return !slices.Contains(project.Members, user) })
 		if exists && project.Name == restart {
 			tx.SetProblem(known.ID, "")
 		}
 		switch {
 		case !exists:
 			halts = append(halts, halt(known.ID, ledger.StopDeleted))
+		case project.Enabled && worksForStranger(tx, project):
+			halts = append(halts, halt(known.ID, ledger.StopUnbound))
 		case !w.hasWork(tx, known):
 		case !project.Enabled:
 			halts = append(halts, halt(known.ID, ledger.StopDisabled))
@@ -117,6 +118,13 @@ func (w *process) haltsFor(tx *ledger.Tx, before, now *loaded, restart string) (
 		}
 	}
 	return halts
+}
+
+// worksForStranger also counts a message that has yet to become a turn.
+func worksForStranger(tx *ledger.Tx, project activities.Project) bool {
+	stranger := func(origin ledger.Origin) bool { return origin.User != "" && !project.Admits(origin.User) }
+	return slices.ContainsFunc(tx.Unfinished(project.ID), func(t ledger.Turn) bool { return stranger(t.Origin) }) ||
+		slices.ContainsFunc(tx.Pending(project.ID, false, -1), func(m ledger.Message) bool { return m.Event == "" && stranger(m.Origin) })
 }
 
 func (w *process) hasWork(tx *ledger.Tx, project ledger.Project) bool {

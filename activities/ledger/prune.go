@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -13,45 +12,74 @@ const (
 	idsOutlive = 4 * 24 * time.Hour
 )
 
-// oldRows is the condition that a row's time is before ?1. Rows come in the order of their times, so the search
-// ends at the first young one and needs no index. A time after ?2, which is now, came from a wrong clock and ends nothing.
-func oldRows(table, order, at string) string {
-	return fmt.Sprintf(`%[3]s < ?1 AND %[2]s < coalesce((SELECT %[2]s FROM %[1]s WHERE %[3]s BETWEEN ?1 AND ?2 ORDER BY %[2]s LIMIT 1), 1 << 62)`, table, order, at)
+// Pruning is one walk through the old rows, which takes many transactions. If one fails, begin a new walk.
+type Pruning struct {
+	// Before is the time by which a row must have been finished.
+	Before time.Time
+	table  int
+	after  int64
 }
 
-var (
-	finishedMessages = `SELECT seq FROM inbox WHERE ` + oldRows("inbox", "seq", "stored_at") + ` AND NOT pending
-		AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn AND (state != 'ended' OR ended_at >= ?1))`
-	// A waiting turn has no start, and is passed over.
-	finishedTurns = `SELECT seq FROM turns WHERE ` + oldRows("turns", "seq", "started_at") + ` AND state = 'ended' AND ended_at < ?1`
-	// A send's key stops a repeat, so it stays while anything that could post it again is unfinished.
-	finishedSends = `SELECT id FROM sends s WHERE ` + oldRows("sends", "id", "created_at") + `
-		AND NOT EXISTS (SELECT 1 FROM sends INDEXED BY sends_by_key WHERE key = s.key AND (state IN ('queued', 'held', 'send_started') OR started_at >= ?1))
+// span is the rows after one rowid, up to and including another.
+type span struct{ after, last int64 }
+
+// prunable is in the order in which rows lead to one another, so that no row that stays leads to one that has gone.
+var prunable = []struct {
+	// times lists the next rows, each with the time at which it began.
+	times string
+	prune func(*Tx, span, time.Time)
+}{
+	{"SELECT seq, stored_at FROM inbox WHERE seq > ? ORDER BY seq LIMIT ?", (*Tx).pruneMessages},
+	{"SELECT seq, started_at FROM turns WHERE seq > ? ORDER BY seq LIMIT ?", (*Tx).pruneTurns},
+	{"SELECT id, created_at FROM sends WHERE id > ? ORDER BY id LIMIT ?", (*Tx).pruneSends},
+}
+
+// Prune looks at the walk's next batch of rows, and says whether to call it again.
+func (tx *Tx) Prune(walk *Pruning) (more bool) {
+	type row struct {
+		id int64
+		at time.Time
+	}
+	table := prunable[walk.table]
+	rows := all(tx, func(r *row) []any { return []any{&r.id, asTime(&r.at)} }, table.times, walk.after, pruneBatch)
+	// Rows come in the order of their times, so the first young one ends the walk. One from the future had a wrong clock, and ends nothing.
+	if young := slices.IndexFunc(rows, func(r row) bool { return !r.at.Before(walk.Before) && !r.at.After(tx.Now) }); young >= 0 {
+		rows = rows[:young]
+	}
+	if len(rows) > 0 {
+		old := span{walk.after, rows[len(rows)-1].id}
+		table.prune(tx, old, walk.Before)
+		walk.after = old.last
+	}
+	if len(rows) < pruneBatch {
+		walk.table, walk.after = walk.table+1, 0
+	}
+	return walk.table < len(prunable)
+}
+
+// pruneMessages keeps no id of the command line's, since a repeat of that would wait for a turn that is gone.
+func (tx *Tx) pruneMessages(old span, before time.Time) {
+	const finished = ` WHERE seq > ?1 AND seq <= ?2 AND stored_at < ?3 AND NOT pending
+		AND NOT EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn AND (state != 'ended' OR ended_at >= ?3))`
+	forgotten := all(tx, itself[int64], "DELETE FROM inbox"+finished+` AND (origin ->> 'source' = 'cli' OR stored_at < ?3 - ?4)
+		RETURNING iif(origin ->> 'source' = 'wechat', stored_at, 0)`, old.after, old.last, asTime(&before), idsOutlive.Milliseconds())
+	if newest := slices.Max(append(forgotten, 0)); newest > tx.newestForgotten() {
+		tx.exec("REPLACE INTO meta VALUES ('forgotten', ?)", newest)
+	}
+	tx.exec("UPDATE inbox SET body = '{}'"+finished+" AND body != '{}'", old.after, old.last, asTime(&before))
+}
+
+func (tx *Tx) pruneTurns(old span, before time.Time) {
+	tx.exec("DELETE FROM turns WHERE seq > ? AND seq <= ? AND state = 'ended' AND ended_at < ?", old.after, old.last, asTime(&before))
+}
+
+// pruneSends leaves a send while anything that could post it again is unfinished, since its key is what stops a repeat.
+func (tx *Tx) pruneSends(old span, before time.Time) {
+	tx.exec(`DELETE FROM sends AS s WHERE id > ?1 AND id <= ?2 AND created_at < ?3
+		AND NOT EXISTS (SELECT 1 FROM sends INDEXED BY sends_by_key WHERE key = s.key AND (state IN (?4, ?5, ?6) OR started_at >= ?3))
 		AND NOT EXISTS (SELECT 1 FROM turns WHERE id = s.turn)
-		AND NOT EXISTS (SELECT 1 FROM inbox WHERE pending AND project = s.project AND stored_at <= s.created_at)`
-)
-
-// Prune deletes one batch of what was finished before a time, and says whether to call it again.
-// Each kind of row goes only once no row is left that leads to it.
-func (tx *Tx) Prune(before time.Time) (more bool) {
-	step := func(statement string, before time.Time) bool {
-		return tx.exec(statement, asTime(&before), asTime(&tx.Now), pruneBatch) > 0
-	}
-	return step(`DELETE FROM inbox WHERE seq IN (`+finishedMessages+` AND origin ->> 'source' = 'cli' LIMIT ?3)`, before) ||
-		step(`UPDATE inbox SET body = '{}' WHERE seq IN (`+finishedMessages+` AND body != '{}' LIMIT ?3)`, before) ||
-		tx.forgetIDs(before.Add(-idsOutlive)) ||
-		step(`DELETE FROM turns WHERE seq IN (`+finishedTurns+` LIMIT ?3)`, before) ||
-		step(`DELETE FROM sends WHERE id IN (`+finishedSends+` LIMIT ?3)`, before)
-}
-
-func (tx *Tx) forgetIDs(before time.Time) (more bool) {
-	storedAt := all(tx, itself[int64], `DELETE FROM inbox WHERE seq IN (`+finishedMessages+` LIMIT ?3) RETURNING iif(origin ->> 'source' = 'wechat', stored_at, 0)`,
-		asTime(&before), asTime(&tx.Now), pruneBatch)
-	if len(storedAt) == 0 {
-		return false
-	}
-	tx.exec("REPLACE INTO meta VALUES ('forgotten', ?)", max(slices.Max(storedAt), tx.newestForgotten()))
-	return true
+		AND NOT EXISTS (SELECT 1 FROM inbox WHERE pending AND project = s.project AND stored_at <= s.created_at)`,
+		old.after, old.last, asTime(&before), Queued, Held, SendStarted)
 }
 
 func (tx *Tx) newestForgotten() int64 {

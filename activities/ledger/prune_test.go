@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,8 +35,9 @@ func (c calendar) on(day int, change func(*Tx)) {
 }
 
 func (c calendar) prune(day, keepDays int) {
+	walk := Pruning{Before: calendarDay(day - keepDays)}
 	for more := true; more; {
-		c.on(day, func(tx *Tx) { more = tx.Prune(calendarDay(day - keepDays)) })
+		c.on(day, func(tx *Tx) { more = tx.Prune(&walk) })
 	}
 }
 
@@ -140,9 +142,11 @@ func TestPruningGoesInSmallStepsAndWritesNothingAtRest(t *testing.T) {
 			c.post(tx, Send{Key: fmt.Sprint(i)}, Failed)
 		}
 	})
-	c.on(9, func(tx *Tx) { assert.True(t, tx.Prune(calendarDay(5))) })
-	assert.Len(t, c.left(), 1)
-	c.prune(9, 4)
+	walk, left := Pruning{Before: calendarDay(5)}, []int{}
+	for more := true; more; left = append(left, len(c.left())) {
+		c.on(9, func(tx *Tx) { more = tx.Prune(&walk) })
+	}
+	assert.Equal(t, []int{pruneBatch + 1, 1, 0}, slices.Compact(left))
 
 	changed := c.Changed()
 	c.prune(9, 4)

@@ -140,7 +140,9 @@ func TestSIGTERMLeavesTurnsToTheNextWorkerAndCtrlCEndsThem(t *testing.T) {
 	for _, name := range []string{"kept", "disabled", "left", "deleted"} {
 		phones[name] = o.Project(name, name+"-user")
 	}
+	late := o.Project("quiet", "late")
 	worker := o.Start()
+	require.Contains(t, o.Chat(late, "/status"), "quiet")
 	for name, phone := range phones {
 		was[name] = o.openDialog(phone, name)
 	}
@@ -152,7 +154,16 @@ func TestSIGTERMLeavesTurnsToTheNextWorkerAndCtrlCEndsThem(t *testing.T) {
 	status := stagetest.Decode[control.Status](t, o.Fails("status", "--json").Stdout)
 	assert.Zero(t, status.Worker)
 	assert.Equal(t, control.Unknown, status.Projects[0].State)
-	for _, change := range [][]string{{"disable", "disabled"}, {"left", "remove", "left-user"}, {"delete", "deleted"}} {
+	// A message that the worker stored with its last breath.
+	registry, err := config.LoadRegistry(o.Folders)
+	require.NoError(t, err)
+	quiet, _ := registry.Project("quiet")
+	o.inLedger(func(tx *ledger.Tx) {
+		origin := ledger.Origin{Source: ledger.FromWeChat, Name: "late", User: late.UserID()}
+		tx.Take(ledger.Message{ID: "last", Project: quiet.ID, Origin: origin, Body: ledger.Body{Text: "from someone who is removed"}})
+	})
+	requests := len(o.Model.Requests())
+	for _, change := range [][]string{{"disable", "disabled"}, {"left", "remove", "left-user"}, {"delete", "deleted"}, {"quiet", "remove", "late"}} {
 		assert.Contains(t, o.OK(append([]string{"project"}, change...)...), "applies at next start")
 	}
 
@@ -162,6 +173,10 @@ func TestSIGTERMLeavesTurnsToTheNextWorkerAndCtrlCEndsThem(t *testing.T) {
 	}
 	assert.Contains(t, o.workflowResult(was["deleted"].WorkflowID), "COMPLETED")
 	assert.Equal(t, was["kept"], o.project("kept"))
+	assert.Contains(t, o.Hear(late), o.words(say.StoppedUnbound))
+	for _, request := range o.Model.Requests()[requests:] {
+		assert.NotContains(t, request.Prompt, "removed")
+	}
 
 	require.Zero(t, worker.Stop(syscall.SIGINT))
 	o.requireStopped(was["kept"], phones["kept"], say.StoppedShutdown)
@@ -184,7 +199,7 @@ func TestAnImportCarriesOnWhereTheOtherBridgeStopped(t *testing.T) {
 	credentials, err := config.LoadCredentials(o.Folders, bot)
 	require.NoError(t, err)
 	var login ledger.Login
-	o.readLedger(func(tx *ledger.Tx) { login, _ = tx.Login(bot) })
+	o.inLedger(func(tx *ledger.Tx) { login, _ = tx.Login(bot) })
 	require.NoError(t, os.RemoveAll(o.Folders.Config))
 	old := filepath.Join(o.Dir, "old")
 	for name, content := range map[string]string{

@@ -50,11 +50,11 @@ func (o operator) project(name string) control.ProjectStatus {
 	return status.Projects[i]
 }
 
-func (o operator) readLedger(look func(*ledger.Tx)) {
+func (o operator) inLedger(visit func(*ledger.Tx)) {
 	o.T.Helper()
 	book, err := ledger.Visit(o.Folders.Data)
 	require.NoError(o.T, err)
-	require.NoError(o.T, errors.Join(book.Read(look), book.Close()))
+	require.NoError(o.T, errors.Join(book.Write(visit), book.Close()))
 }
 
 // openDialog leaves a turn waiting for a yes or a no.
@@ -81,7 +81,7 @@ func (o operator) requireStopped(was control.ProjectStatus, origin *simulator.Ph
 	o.T.Helper()
 	require.Contains(o.T, o.Hear(origin), o.words(told))
 	o.awaitExit(was.AgentPID)
-	o.readLedger(func(tx *ledger.Tx) {
+	o.inLedger(func(tx *ledger.Tx) {
 		turn, _ := tx.Turn(was.Turn.ID)
 		require.Equal(o.T, ledger.Aborted, turn.Outcome)
 		if question, open := tx.OpenQuestion(turn.ID); open {

@@ -1,3 +1,5 @@
+//go:build dist
+
 package e2e
 
 import (

@@ -53,7 +53,7 @@ func TestARestoreSendsNothingAgainAndRunsNothingTwice(t *testing.T) {
 	require.Equal(t, "echo: second", o.Hear(alice))
 	was := o.openDialog(alice, "web")
 	o.eventually("the sends never went", func() (sent bool) {
-		o.readLedger(func(tx *ledger.Tx) { sent = len(tx.Unsent()) == 0 })
+		o.inLedger(func(tx *ledger.Tx) { sent = len(tx.Unsent()) == 0 })
 		return sent
 	})
 	require.Zero(t, worker.Stop(syscall.SIGTERM))

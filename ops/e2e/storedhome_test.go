@@ -81,7 +81,7 @@ func TestTheHomeOfEveryReleaseOpensAndFinishesItsWork(t *testing.T) {
 			alice, bob := o.WeChat.Phone("alice"), o.WeChat.Phone("bob")
 
 			o.Start()
-			o.readLedger(func(tx *ledger.Tx) {
+			o.inLedger(func(tx *ledger.Tx) {
 				assert.Equal(t, before, tx.Installation(), "the stored workflows are the ones that go on")
 			})
 			assert.Equal(t, "echo: and after", o.Chat(alice, "and after"))

@@ -85,7 +85,7 @@ func TestAWorkerLooksAfterItself(t *testing.T) {
 		gone := []string{o.oldFile(o.Folders.Data, "outbox", "unused", "file"), o.oldFile(o.Folders.State, "downloads", "turn", "image")}
 		retune(o, `keep_for = "1s"`)
 		o.eventually("the records never went", func() (pruned bool) {
-			o.readLedger(func(tx *ledger.Tx) { pruned = len(tx.RecentSends(ledger.Accepted, -1)) == 0 })
+			o.inLedger(func(tx *ledger.Tx) { pruned = len(tx.RecentSends(ledger.Accepted, -1)) == 0 })
 			return pruned
 		})
 		assert.JSONEq(t, "[]", o.OK("history", "--json"))

@@ -62,7 +62,7 @@ func (s *Settings) table() []setting {
 		{"bubble_chars", "4000", count(&s.BubbleChars, 100), "Most characters in one bubble."},
 		{"bubble_bytes", "16000", count(&s.BubbleBytes, 400), "Most bytes in one bubble."},
 		{"hold_for", "7d", duration(&s.HoldFor, time.Millisecond), "A held message fails after this long."},
-		{"keep_for", "30d", duration(&s.KeepFor, time.Millisecond), "Finished records and wxflow's own downloads are deleted after this long."},
+		{"keep_for", "30d", duration(&s.KeepFor, time.Second), "Finished records, with their text, are deleted after this long."},
 		{"ilink_url", "https://ilinkai.weixin.qq.com", webAddress(&s.ILinkURL), "WeChat's bot service."},
 		{"ilink_cdn_url", "https://novac2c.cdn.weixin.qq.com/c2c", webAddress(&s.ILinkCDNURL), "WeChat's media service."},
 		{"ilink_channel_version", "", clientVersion(&s.ILinkChannelVersion), "The client version to report, such as 2.4.9, if WeChat refuses the built-in one."},
