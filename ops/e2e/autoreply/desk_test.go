@@ -27,7 +27,7 @@ const secret = "悄悄话"
 // One worker plays them all, each with contacts of its own.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	d := stagetest.NewDesk(t)
+	d := stagetest.New(t).Desk()
 	d.Set("log_level", "trace")
 	d.Start()
 	for _, scenario := range []struct {

@@ -18,7 +18,7 @@ import (
 // Each contact stands at another step when the worker is killed.
 func TestARestartAtEachStep(t *testing.T) {
 	t.Parallel()
-	d := stagetest.NewDesk(t)
+	d := stagetest.New(t).Desk()
 	unread, quiet, model := d.Friend("unread", ledger.Shadow), d.Friend("quiet", ledger.Shadow), d.Friend("model", ledger.Shadow)
 	asked, returned, typing := d.Friend("asked", ledger.Ask), d.Friend("returned", ledger.Live), d.Friend("typing", ledger.Live)
 	worker := d.Start()
@@ -66,7 +66,7 @@ func TestARestartAtEachStep(t *testing.T) {
 
 func TestStopNeedsNeitherAWorkerNorTemporal(t *testing.T) {
 	t.Parallel()
-	d := stagetest.NewDesk(t)
+	d := stagetest.New(t).Desk()
 	port, err := stage.FreePort()
 	require.NoError(t, err)
 	server, err := stage.StartDevServer(d.Context(), port, "")
@@ -98,7 +98,7 @@ func TestStopNeedsNeitherAWorkerNorTemporal(t *testing.T) {
 
 func TestARestoreSendsNothingAgainAndAWrongKeyIsLoud(t *testing.T) {
 	t.Parallel()
-	d := stagetest.NewDesk(t)
+	d := stagetest.New(t).Desk()
 	require.NoError(t, d.AddProject("web", "other"))
 	f := d.Friend("restored", ledger.Live)
 	worker := d.Start()
@@ -115,7 +115,7 @@ func TestARestoreSendsNothingAgainAndAWrongKeyIsLoud(t *testing.T) {
 	sendOf(d, pending, ledger.Unconfirmed)
 	d.OK("autoreply", "stop")
 	worker.Stop(syscall.SIGTERM)
-	d.OK("restore", "--force", backup)
+	d.OK("restore", backup)
 	keys, err := os.ReadFile(d.Client.KeyFile())
 	require.NoError(t, err)
 	require.NoError(t, os.Rename(wrongKeys(t), d.Client.KeyFile()))

@@ -46,10 +46,11 @@ type deskState struct {
 	runs    []desktopsim.Run
 }
 
-// NewDesk starts no worker. A burst needs no quiet, and our own row may take any time.
-func NewDesk(t *testing.T) *Desk {
+// Desk adds the desktop to a scene. A burst needs no quiet, and our own row may take any time.
+func (s *Scene) Desk() *Desk {
+	t := s.T
 	t.Helper()
-	d := &Desk{Scene: New(t), deskState: &deskState{settings: map[string]string{}}}
+	d := &Desk{Scene: s, deskState: &deskState{settings: map[string]string{}}}
 	var err error
 	d.Client, err = d.AddDesktop(func(request scriptedollama.Request) scriptedollama.Answer {
 		last := request.Prompt

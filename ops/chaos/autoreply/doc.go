@@ -1,0 +1,2 @@
+// Package autoreply holds the chaos campaign of desktop auto-reply, and its benchmark.
+package autoreply
