@@ -14,8 +14,10 @@ import (
 
 // Topics that no rule gave.
 const (
-	TopicModel = "model unsure"
-	TopicRules = "rules unreadable"
+	topicModel = "model unsure"
+	topicRules = "rules unreadable"
+	// A rescued draft has no flag from the model, and the rules alone miss too much.
+	topicRescued = "rescued draft"
 )
 
 // DraftReply asks the model, applies the rules, and stores what came of both. A model's failure is a result, and is not tried again.
@@ -52,11 +54,13 @@ func (s *Steps) DraftReply(ctx context.Context, id int64) (none activities.None,
 
 	topic := ""
 	if errRules != nil {
-		topic = TopicRules
+		topic = topicRules
 	} else if match, found := rules.Check(burst, draft.Text); found {
 		topic = match.Topic
 	} else if draft.Escalate {
-		topic = TopicModel
+		topic = topicModel
+	} else if draft.Rescued && draft.Text != "" {
+		topic = topicRescued
 	}
 	return none, d.Ledger.Write(func(tx *ledger.Tx) {
 		if reply, _ = tx.Reply(id); reply.State != ledger.ReplyDrafting {

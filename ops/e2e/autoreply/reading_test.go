@@ -165,6 +165,9 @@ func modelTrouble(t *testing.T, d *desk) {
 	answerWith(d, "anyway", scriptedollama.Answer{Error: "out of memory"})
 	f.Say("anyway")
 	assert.Contains(t, d.Told("> hmm\n> anyway"), "model unsure", "what once needed the owner still does")
+	answerWith(d, "think", scriptedollama.Answer{Thinking: "well", DoneReason: "length"})
+	f.Say("think")
+	assert.Regexp(t, `(?s)rescued draft.*> rescued`, d.Told("> think"))
 	assert.Empty(t, f.Runs())
 }
 

@@ -53,10 +53,10 @@ func (s *Scene) Desk() *Desk {
 	d := &Desk{Scene: s, deskState: &deskState{settings: map[string]string{}}}
 	var err error
 	d.Client, err = d.AddDesktop(func(request scriptedollama.Request) scriptedollama.Answer {
-		last := request.Prompt
-		if len(request.Messages) > 0 {
-			last = request.Messages[len(request.Messages)-1].Content
+		if request.Raw {
+			return scriptedollama.Answer{Content: `{"reply": "rescued"}`}
 		}
+		last := request.Messages[len(request.Messages)-1].Content
 		if script, given := d.scripts.Load(last); given {
 			return script.(func() scriptedollama.Answer)()
 		}
