@@ -34,6 +34,8 @@ type Accepted struct {
 // Accept stores a turn's record.
 func (b *Bridge) Accept(ctx context.Context, a Accepting) (Accepted, error) {
 	info, up := b.Agents.Info(a.Project)
+	// An agent that lacks a tool must go through Open, which starts another.
+	ready := up && info.Session == a.HeadStart && b.Agents.Equipped(a.Project, b.Tools(b.Roster().Projects[a.Project]))
 	var turn ledger.Turn
 	posted, err := b.commit(a.Entry, func(tx *ledger.Tx) bool {
 		message, _ := tx.Message(a.Settles[0])
@@ -43,7 +45,7 @@ func (b *Bridge) Accept(ctx context.Context, a Accepting) (Accepted, error) {
 			if !a.Wait {
 				tx.BeginTurn(a.Turn)
 			}
-			if a.Job.OwnRun != "" || up && info.Session == a.HeadStart && !a.Job.HasFiles {
+			if a.Job.OwnRun != "" || ready && !a.Job.HasFiles {
 				tx.HandTurn(a.Turn, info.Session, info.Instance)
 			}
 		}

@@ -15,6 +15,9 @@ func (tx *Tx) Enqueue(bubbles []Send) {
 	}
 	for _, bubble := range bubbles {
 		tx.insertSend(bubble, 0)
+		if bubble.State == Failed { // it was forbidden before it was queued
+			tx.Drop(scalar[int64](tx, "SELECT last_insert_rowid()"), bubble.Detail)
+		}
 	}
 }
 
