@@ -68,7 +68,7 @@ func TestSchedules(t *testing.T) {
 	scene.Set("send_allowance", "100")
 	alice.SetAllowance(0)
 	assert.Contains(t, scene.Fails("schedule", "add", "ci", "--every", "1h", "work").Stderr, "no worker is running")
-	worker := scene.Start()
+	scene.Start()
 	operator := scene.Operator()
 	in := func(t *testing.T) scheduleScene { return scheduleScene{scene.In(t), operator} }
 	require.Contains(t, scene.Chat(alice, "/schedule"), "no schedules")
@@ -160,15 +160,25 @@ func TestSchedules(t *testing.T) {
 	})
 
 	s := in(t)
-	handle := s.tick("later", func(*client.ScheduleDescription) bool { return true })
-	require.NoError(t, handle.Delete(s.Context()))
-	worker.Kill()
+	require.NoError(t, s.tick("later", func(*client.ScheduleDescription) bool { return true }).Delete(s.Context()))
+	s.Worker().Kill()
 	s.Start()
 	s.operator = s.Operator()
-	handle = s.tick("later", tickIsLive)
+	ofOldEpoch := s.tick("later", tickIsLive).GetID()
+
+	s.OK("backup", "saved")
+	s.Worker().Kill()
+	s.OK("restore", "saved")
+	s.Start()
+	s.operator = s.Operator()
+	s.awaitGone(s.operator.ScheduleClient().GetHandle(s.Context(), ofOldEpoch))
+	handle := s.tick("later", tickIsLive)
 	s.OK("project", "delete", "web")
 	s.awaitGone(handle)
 	s.eventually("the worker forgets its ticks", func() bool { return len(s.Ticks()) == 0 })
+	for _, request := range s.Model.Requests() {
+		assert.NotContains(t, request.Prompt, "too early")
+	}
 }
 
 // firedByTick waits for the ticks of a schedule, if it has had any, and says whether one of them ran it.
@@ -176,11 +186,9 @@ func (s scheduleScene) firedByTick(name string) (fired bool) {
 	listed, err := s.operator.ListWorkflow(s.Context(), &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = 'Tick'"})
 	require.NoError(s.T, err)
 	for _, tick := range listed.GetExecutions() {
-		var result struct {
-			Fired []activities.Fired `json:"_value"`
-		}
-		require.NoError(s.T, s.operator.GetWorkflow(s.Context(), tick.GetExecution().GetWorkflowId(), "").Get(s.Context(), &result))
-		fired = fired || slices.ContainsFunc(result.Fired, func(f activities.Fired) bool { return f.Schedule == name })
+		var runs []activities.Fired
+		require.NoError(s.T, s.operator.GetWorkflow(s.Context(), tick.GetExecution().GetWorkflowId(), "").Get(s.Context(), &runs))
+		fired = fired || slices.ContainsFunc(runs, func(f activities.Fired) bool { return f.Schedule == name })
 	}
 	return fired
 }

@@ -5,6 +5,7 @@ package recorder
 import (
 	"net"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -12,6 +13,10 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/wxflow/wxflow/activities/ledger"
@@ -56,9 +61,18 @@ func TestRecovery(t *testing.T) {
 		_, turn = asking()
 		require.NoError(t, temporal.CancelWorkflow(s.Context(), turn, ""))
 		s.told(alice, say.Aborted)
-		project, _ := asking()
+		project, turn := asking()
 		require.NoError(t, temporal.CancelWorkflow(s.Context(), project, ""))
 		s.told(alice, say.Aborted)
+
+		_ = temporal.GetWorkflow(s.Context(), turn, "").Get(s.Context(), nil) // it ends as cancelled
+		const firstStepCompleted = 4
+		_, err := temporal.ResetWorkflowExecution(s.Context(), &workflowservice.ResetWorkflowExecutionRequest{
+			Namespace: client.DefaultNamespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: turn},
+			WorkflowTaskFinishEventId: firstStepCompleted, RequestId: "reset", Reason: "recording",
+		})
+		require.NoError(t, err)
+		require.NoError(t, temporal.GetWorkflow(s.Context(), turn, "").Get(s.Context(), nil))
 
 		s.hold(alice, "shutting down")
 		worker.Stop(syscall.SIGINT)
@@ -80,19 +94,17 @@ func TestLongLives(t *testing.T) {
 		s.Model.Open("stalled")
 		s.Until(func(status control.Status) bool { return status.Projects[0].State == control.Idle })
 		temporal := s.Operator()
-		require.Eventually(t, func() bool {
-			deliveries := 0
-			for _, run := range s.runs(temporal) {
-				if run.GetType().GetName() == "Delivery" {
-					deliveries++
-				}
-			}
-			return deliveries > 1
-		}, 2*time.Minute, 500*time.Millisecond, "the stalled delivery never continued as new")
+		for ctx := s.Context(); !slices.ContainsFunc(s.runs(temporal), isRenewedDelivery); time.Sleep(time.Second) {
+			require.NoError(t, ctx.Err(), "the stalled delivery never continued as new")
+		}
 		require.NoError(t, s.WeChat.GoOnline())
 		s.see(alice, "stalled")
 		s.ask(alice, "/status", say.StatusProject)
 	})
+}
+
+func isRenewedDelivery(run *workflow.WorkflowExecutionInfo) bool {
+	return run.GetType().GetName() == "Delivery" && run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
 }
 
 // impatientServer suggests continue-as-new after a few events instead of thousands.

@@ -1,15 +1,26 @@
 // @ts-check
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 
 /**
- * An extension that acts by itself when the file "cue" says so, and has tools that never return.
+ * An extension with awkward tools. Files in the project make it act by itself ("cue"),
+ * ask at its start ("curious") and take long over it ("slow").
  * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi
  */
 export default function (pi) {
-	/** @type {Record<string, () => Promise<never>>} */
-	const tools = { hang: () => new Promise(() => {}), die: () => process.exit(1) };
-	for (const [name, execute] of Object.entries(tools)) {
-		pi.registerTool({ name, label: name, description: name, parameters: { type: "object", properties: {} }, execute });
+	/** @type {Record<string, (ui: import("@earendil-works/pi-coding-agent").ExtensionContext["ui"]) => Promise<unknown>>} */
+	const tools = {
+		hang: (ui) => new Promise(() => ui.notify("hanging")),
+		die: () => process.exit(1),
+		both: (ui) => Promise.all([ui.confirm("First?", ""), ui.confirm("Second?", "", { timeout: 600_000 })]),
+	};
+	for (const [name, run] of Object.entries(tools)) {
+		pi.registerTool({
+			name,
+			label: name,
+			description: name,
+			parameters: { type: "object", properties: {} },
+			execute: async (_id, _args, _signal, _onUpdate, { ui }) => ({ content: [{ type: "text", text: `got ${await run(ui)}` }], details: {} }),
+		});
 	}
 	pi.registerCommand("switch", { description: "switch", handler: async (_args, ctx) => void (await ctx.newSession()) });
 
@@ -17,6 +28,9 @@ export default function (pi) {
 	let watch;
 	pi.on("session_shutdown", () => clearInterval(watch));
 	pi.on("session_start", async (_event, { ui }) => {
+		if (existsSync("curious")) ui.confirm("At the start?", "");
+		if (existsSync("slow")) writeFileSync("starting", "");
+		while (existsSync("slow")) await new Promise((resume) => setTimeout(resume, 50));
 		watch = setInterval(() => {
 			if (!existsSync("cue")) return;
 			const cue = readFileSync("cue", "utf8");
