@@ -15,6 +15,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/internal/stagetest"
 	"github.com/wxflow/wxflow/workers/control"
 )
@@ -166,9 +167,11 @@ func TestSchedules(t *testing.T) {
 	s.operator = s.Operator()
 	ofOldEpoch := s.tick("later", tickIsLive).GetID()
 
-	s.OK("backup", "saved")
 	s.Worker().Kill()
-	s.OK("restore", "saved")
+	book, err := ledger.Open(s.Folders.Data)
+	require.NoError(t, err)
+	require.NoError(t, book.Write(func(tx *ledger.Tx) { tx.MarkRestored() })) // a new epoch on the same server
+	require.NoError(t, book.Close())
 	s.Start()
 	s.operator = s.Operator()
 	s.awaitGone(s.operator.ScheduleClient().GetHandle(s.Context(), ofOldEpoch))
