@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [realmodel, postgres, ollama, claudecode, record]
+  build-tags: [realmodel, postgres, ollama, claudecode, record, dist]
 
 linters:
   default: standard

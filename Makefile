@@ -8,7 +8,7 @@ TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FAULTS ?= 1000
 SEED ?= 1
 FUZZTIME ?= 10s
-TAGS := realmodel,postgres,ollama,claudecode,record
+TAGS := realmodel,postgres,ollama,claudecode,record,dist
 
 .DEFAULT_GOAL := help
 .PHONY: $(shell sed -n 's/^\([a-z-]*\):.*/\1/p' $(MAKEFILE_LIST))
@@ -47,6 +47,9 @@ test-ollama: ## Test the drafting client against real Ollama, with a generated t
 test-claude-code: ## Have mail wake a real Claude Code session, against a scripted model
 	@ops/tools.sh claude-code
 	go test -count=1 -v -tags claudecode ./ops/claudehooks
+
+test-dist: test-tools ## Take this machine's release archive from setup to an answered message
+	go test -count=1 -tags dist -run FromTheTarball ./ops/e2e
 
 chaos: test-tools ## Run the chaos campaign; FAULTS=1000 SEED=1
 	CHAOS_FAULTS=$(FAULTS) CHAOS_SEED=$(SEED) go test -count=1 -v -p 1 -timeout 0 ./ops/chaos/...
