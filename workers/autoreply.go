@@ -141,7 +141,7 @@ func (a *autoreplier) chores(tx *ledger.Tx, _ time.Time) (chores []chore) {
 	}
 	for _, id := range tx.BusyContacts() {
 		reply, open := tx.OpenReply(id)
-		name := fmt.Sprintln("contact", id, reply.ID, reply.State, reply.ConfirmedAt.IsZero(), tx.Obstacle(reply), tx.Burst(id).Lines)
+		name := fmt.Sprintln("contact", id, reply.ID, reply.State, reply.ConfirmedAt.IsZero(), tx.Obstacle(reply), tx.Burst(id).Lines, a.desk.Setup().Quiet)
 		chores = append(chores, chore{name, 16 * round, func() error {
 			err := a.w.evict(a.w.scope.Contact(id))
 			if open {

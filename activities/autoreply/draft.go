@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/desktop"
@@ -34,7 +35,7 @@ func (s *Steps) DraftReply(ctx context.Context, id int64) (none activities.None,
 	}); err != nil || !wanted {
 		return none, err
 	}
-	request, err := d.brief(ctx, reply.Contact)
+	request, err := d.brief(ctx, reply.Contact, len(burst))
 	if err != nil {
 		return none, errors.New("WeChat's store cannot be read; see `wxflow autoreply status`")
 	}
@@ -79,14 +80,21 @@ func (s *Steps) DraftReply(ctx context.Context, id int64) (none activities.None,
 	})
 }
 
-// brief gathers what the model may know.
-func (d *Desk) brief(ctx context.Context, contact string) (request ollama.Request, err error) {
+// brief gathers what the model may know. The lines to answer come last, even if a reply of ours crossed them.
+func (d *Desk) brief(ctx context.Context, contact string, toAnswer int) (request ollama.Request, err error) {
 	err = d.withStore(contact, func(store *desktop.Store, binding Binding) error {
 		history, err := store.History(ctx, binding.Username, ollama.HistoryLength)
 		request.Style, request.Notes = binding.Style, binding.Notes
-		for _, message := range history {
-			request.Chat = append(request.Chat, ollama.Line{FromOwner: message.Kind == desktop.KindOwn, Text: message.Text})
+		var earlier, last []ollama.Line
+		for _, message := range slices.Backward(history) {
+			if line := (ollama.Line{FromOwner: message.Kind == desktop.KindOwn, Text: message.Text}); !line.FromOwner && len(last) < toAnswer {
+				last = append(last, line)
+			} else {
+				earlier = append(earlier, line)
+			}
 		}
+		request.Chat = append(last, earlier...)
+		slices.Reverse(request.Chat)
 		return err
 	})
 	return request, err

@@ -76,7 +76,7 @@ func threeLines(t *testing.T, d *desk) {
 	f.Say("crossing yours")
 	require.NoError(t, d.Client.PressReturn(run))
 	run.Exit(0)
-	assert.Equal(t, "re re one more", f.Gets(), "our own row does not pass for the owner's answer to the line before it")
+	assert.Equal(t, "re crossing yours", f.Gets(), "our own row does not pass for the owner's answer to the line before it")
 	f.Ends(3, ledger.ReplyConfirmed)
 }
 
