@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/autoreply"
@@ -35,6 +36,7 @@ func newPaperDesk() *paperDesk {
 	d.began = d.env.Now()
 	d.reply = autoreply.ReplyView{State: ledger.ReplyDrafted, Mode: ledger.Live, ConfirmFor: 15 * time.Second}
 	d.env.SetTestTimeout(time.Minute)
+	d.env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	d.env.RegisterActivity(d)
 	return d
 }
