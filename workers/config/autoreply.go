@@ -26,7 +26,6 @@ type AutoreplySettings struct {
 }
 
 func (s *AutoreplySettings) table() []setting {
-	verbatim := func(field *string) setter { return func(text, _ string) error { *field = text; return nil } }
 	controller := func(text, base string) error {
 		if s.Controller = ""; text == "" {
 			return nil
