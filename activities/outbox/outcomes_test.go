@@ -96,7 +96,7 @@ func TestWithNoConnectionBubblesStayQueuedInOrder(t *testing.T) {
 	behind := c.post(ledger.KindAnswer, "two")
 	assert.True(t, c.flush())
 	assert.Equal(t, ledger.Queued, c.state(behind))
-	assert.True(t, c.delivery(behind)[0].Tried, "nobody should go on waiting for it")
+	assert.True(t, c.delivery(behind).Tried, "nobody should go on waiting for it")
 
 	require.NoError(t, c.sim.GoOnline())
 	assert.False(t, c.flush())

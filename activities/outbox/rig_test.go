@@ -177,13 +177,14 @@ func (c *chat) flushAndDie(afterRequest bool) {
 	c.flush()
 }
 
-func (c *chat) delivery(key string) (deliveries []ledger.Delivery) {
+func (c *chat) delivery(key string) ledger.Delivery {
+	var deliveries []ledger.Delivery
 	require.NoError(c.t, c.book.Read(func(tx *ledger.Tx) { deliveries = tx.Deliveries(key) }))
 	require.Len(c.t, deliveries, 1)
-	return deliveries
+	return deliveries[0]
 }
 
-func (c *chat) state(key string) ledger.SendState { return c.delivery(key)[0].State }
+func (c *chat) state(key string) ledger.SendState { return c.delivery(key).State }
 
 // shown lists the phone's bubbles by their text or file name.
 func (c *chat) shown() (bubbles []string) {
