@@ -101,9 +101,21 @@ func TestTheTemplateShowsTheDefaults(t *testing.T) {
 	}
 }
 
+// countSettings counts the fields of a group, and of the groups inside it.
+func countSettings(group reflect.Type) (count int) {
+	for field := range group.Fields() {
+		if strings.HasSuffix(field.Type.Name(), "Settings") {
+			count += countSettings(field.Type)
+		} else {
+			count++
+		}
+	}
+	return count
+}
+
 func TestEverySettingHasARowAndIsDocumented(t *testing.T) {
 	rows := new(Settings).table()
-	assert.Len(t, rows, reflect.TypeFor[Settings]().NumField()-2+reflect.TypeFor[AutoreplySettings]().NumField()+reflect.TypeFor[PeerSettings]().NumField())
+	assert.Len(t, rows, countSettings(reflect.TypeFor[Settings]()))
 	pages, err := filepath.Glob(filepath.Join("..", "..", "docs", "*.md"))
 	require.NoError(t, err)
 	var docs []byte
