@@ -50,8 +50,16 @@ func (tx *Tx) SavePeer(p peer.Peer) {
 		ON CONFLICT DO UPDATE SET key = ?2, address = ?3, invite_secret = ?4`, p.Name, p.Key, p.Address, p.InviteSecret)
 }
 
-// RemovePeer forgets a peer with all its mail, and the invite with its name.
+// RemovePeer forgets a peer with all its mail, and the invite with its name. None of that mail starts a turn afterwards.
 func (tx *Tx) RemovePeer(name string) {
+	const why = "the peer was removed"
+	for _, id := range all(tx, itself[string], "SELECT message FROM mail WHERE message != '' AND peer = ?", name) {
+		tx.Settle(id, "", why)
+		message, _ := tx.Message(id)
+		if turn, _ := tx.Turn(message.Turn); turn.Stage == Waiting {
+			tx.EndTurn(turn.ID, Aborted, why)
+		}
+	}
 	tx.exec("DELETE FROM peers WHERE name = ?", name)
 	tx.exec("DELETE FROM invites WHERE name = ?", name)
 }

@@ -68,7 +68,7 @@ func hooks(t *testing.T, l link) {
 	t.Run("a message that lands while the hook is exiting comes with the next", func(t *testing.T) {
 		alice, bob := l.alice.in(t), l.bob.in(t)
 		alice.untilHooks(0)
-		exiting := alice.fire("exec "+stop, "one")
+		exiting := alice.fire(stop, "one")
 		alice.untilHooks(1)
 		require.NoError(t, exiting.Process.Signal(syscall.SIGSTOP))
 		bob.tell("early")
