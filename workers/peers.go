@@ -105,7 +105,7 @@ func (p *peering) rules() mailroom.Rules {
 	s := p.w.loaded.Load().settings
 	language, most := say.Language(s.Language), strconv.Itoa(s.Peer.TurnsPerHour)
 	return mailroom.Rules{
-		TurnsPerHour: s.Peer.TurnsPerHour, Robot: s.Peer.Robot.BotID != "", Webhook: s.Peer.Webhook != "",
+		TurnsPerHour: s.Peer.TurnsPerHour, Robot: s.Peer.BotID != "", Webhook: s.Peer.Webhook != "",
 		Phrases: mailroom.Phrases{
 			Capped: language.Say(say.MailCapped, most), TooLong: language.Say(say.MailTooLong),
 			CapAlert: func(name string) string { return language.Say(say.PeerCapped, name, most) },

@@ -13,7 +13,6 @@ import (
 	"github.com/wxflow/wxflow/activities/mailroom"
 	"github.com/wxflow/wxflow/activities/peer"
 	"github.com/wxflow/wxflow/activities/wecom"
-	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workflows/say"
 )
 
@@ -23,7 +22,7 @@ type weComEnds struct {
 	webhook atomic.Pointer[wecom.Webhook]
 	robot   atomic.Pointer[wecom.Robot]
 
-	robotSettings config.RobotSettings
+	robotSettings wecom.RobotConfig
 	stopRobot     func()
 }
 
@@ -43,17 +42,16 @@ func (p *peering) loadWeCom() (err error) {
 			return fmt.Errorf("wecom_webhook: %w", err)
 		}
 	}
-	if s := settings.Robot; s.BotID != "" {
-		if robot, err = wecom.NewRobot(wecom.RobotConfig{
-			URL: s.URL, BotID: s.BotID, Secret: s.Secret, AllowedUsers: s.Users, Store: p.room.FromWeCom, OnConnect: p.flushRobot, Log: p.w.Log,
-		}); err != nil {
+	if config := settings.Robot(); config.BotID != "" {
+		config.Store, config.OnConnect, config.Log = p.room.FromWeCom, p.flushRobot, p.w.Log
+		if robot, err = wecom.NewRobot(config); err != nil {
 			return fmt.Errorf("the wecom_ settings: %w", err)
 		}
 	}
 	p.wecom.blocked.Store(blocked)
 	p.wecom.webhook.Store(webhook)
-	if !reflect.DeepEqual(settings.Robot, p.wecom.robotSettings) {
-		p.wecom.robotSettings = settings.Robot
+	if !reflect.DeepEqual(settings.Robot(), p.wecom.robotSettings) {
+		p.wecom.robotSettings = settings.Robot()
 		p.replaceRobot(robot)
 	}
 	return p.w.ledger.Write(func(tx *ledger.Tx) {
@@ -61,7 +59,7 @@ func (p *peering) loadWeCom() (err error) {
 			tx.SavePeer(peer.Peer{Name: mailroom.WebhookPeer})
 		}
 		if robot != nil {
-			for _, user := range settings.Robot.Users {
+			for _, user := range settings.RobotUsers {
 				tx.SavePeer(peer.Peer{Name: mailroom.ChatPeer(user)})
 			}
 		}

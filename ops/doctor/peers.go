@@ -54,12 +54,11 @@ func weComSettings(settings config.PeerSettings) (checks []Check) {
 	if _, err := wecom.NewWebhook(settings.Webhook); settings.Webhook != "" && err != nil {
 		checks = append(checks, found("wecom", Failure, "%v", err))
 	}
-	robot := settings.Robot
-	switch _, err := wecom.NewRobot(wecom.RobotConfig{URL: robot.URL, BotID: robot.BotID, Secret: robot.Secret}); {
-	case robot.BotID == "":
+	switch _, err := wecom.NewRobot(settings.Robot()); {
+	case settings.BotID == "":
 	case err != nil:
 		checks = append(checks, found("wecom", Failure, "%v", err))
-	case len(robot.Users) == 0:
+	case len(settings.RobotUsers) == 0:
 		checks = append(checks, found("wecom", Warning, "the robot admits nobody; put user ids in wecom_users"))
 	}
 	return checks

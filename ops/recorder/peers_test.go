@@ -46,7 +46,7 @@ func (s *take) bobsWorkflow() string {
 
 // untilRetried waits for the end of the pause after a failed attempt, which is the first timer to fire.
 func (s *take) untilRetried() {
-	temporal, id := s.temporal(), s.bobsWorkflow()
+	temporal, id := s.Operator(), s.bobsWorkflow()
 	s.Until(func(control.Status) bool {
 		for events := temporal.GetWorkflowHistory(s.Context(), id, "", false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event, err := events.Next()
@@ -75,7 +75,7 @@ func TestPeerRetriesAndSilence(t *testing.T) {
 		sendMail(bob, control.MailRequest{Peer: "alice", Text: "here"})
 		s.see(owner, "is back")
 		s.OK("peer", "remove", "bob", "--force")
-		require.NoError(s.T, s.temporal().GetWorkflow(s.Context(), s.bobsWorkflow(), "").Get(s.Context(), nil))
+		require.NoError(s.T, s.Operator().GetWorkflow(s.Context(), s.bobsWorkflow(), "").Get(s.Context(), nil))
 	})
 }
 

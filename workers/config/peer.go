@@ -16,14 +16,15 @@ type PeerSettings struct {
 	BlockedWords string
 	// BlockedOn names the channels that are checked beside WeCom.
 	BlockedOn []string
-	Robot     RobotSettings
-	Webhook   string
+	// With no BotID there is no WeCom robot.
+	RobotURL, BotID, Secret string
+	RobotUsers              []string
+	Webhook                 string
 }
 
-// RobotSettings are those of a WeCom smart robot. With no BotID there is none.
-type RobotSettings struct {
-	URL, BotID, Secret string
-	Users              []string
+// Robot is what the settings say of the WeCom robot.
+func (s PeerSettings) Robot() wecom.RobotConfig {
+	return wecom.RobotConfig{URL: s.RobotURL, BotID: s.BotID, Secret: s.Secret, AllowedUsers: s.RobotUsers}
 }
 
 func (s *PeerSettings) table() []setting {
@@ -32,10 +33,10 @@ func (s *PeerSettings) table() []setting {
 		{"peer_turns_per_hour", "30", count(&s.TurnsPerHour, 1), "Most turns that one peer's mail starts in an hour."},
 		{"blocked_words", "", s.setBlockedWords, "A file of words and patterns that must not go to WeCom. Empty means none."},
 		{"blocked_words_on", "", s.setBlockedOn, "Where else blocked words apply, with commas between: wechat, peer or all."},
-		{"wecom_bot_id", "", verbatim(&s.Robot.BotID), "The id of a WeCom smart robot. Empty means none."},
-		{"wecom_secret", "", verbatim(&s.Robot.Secret), "The robot's secret."},
+		{"wecom_bot_id", "", verbatim(&s.BotID), "The id of a WeCom smart robot. Empty means none."},
+		{"wecom_secret", "", verbatim(&s.Secret), "The robot's secret."},
 		{"wecom_users", "", s.setUsers, "The WeCom user ids that may write to the robot, with commas between. Empty admits nobody."},
-		{"wecom_url", wecom.RobotURL, verbatim(&s.Robot.URL), "The robot's long connection."},
+		{"wecom_url", wecom.RobotURL, verbatim(&s.RobotURL), "The robot's long connection."},
 		{"wecom_webhook", "", verbatim(&s.Webhook), "A WeCom group's webhook address, with its key. Empty means none."},
 	}
 }
@@ -66,7 +67,7 @@ func (s *PeerSettings) setBlockedOn(text, base string) error {
 }
 
 func (s *PeerSettings) setUsers(text, _ string) error {
-	s.Robot.Users = commaList(text)
+	s.RobotUsers = commaList(text)
 	return nil
 }
 

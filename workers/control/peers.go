@@ -14,7 +14,7 @@ var (
 	// InvitePeer returns the code.
 	InvitePeer = NewCall[InviteRequest, string]("peer/invite")
 	// AddPeer returns why pairing is not finished yet, or "".
-	AddPeer = NewCall[AddRequest, string]("peer/add")
+	AddPeer      = NewCall[AddRequest, string]("peer/add")
 	RemovePeer   = NewCall[RemoveRequest, None]("peer/remove")
 	BindPeer     = NewCall[BindRequest, None]("peer/bind")
 	SetPeerFiles = NewCall[FilesRequest, None]("peer/files")
