@@ -126,7 +126,8 @@ func (n *Node) assemble(c Config) (err error) {
 
 func serverConfig(c Config, services map[string]config.Service, frontend string) *config.Config {
 	return &config.Config{
-		Global:   config.Global{Membership: config.Membership{BroadcastAddress: loopback}},
+		// With static hosts, MaxJoinDuration only sets how long the start may take: 15 s is too short for a machine that is booting.
+		Global:   config.Global{Membership: config.Membership{BroadcastAddress: loopback, MaxJoinDuration: 2 * time.Minute}},
 		Services: services,
 		Persistence: config.Persistence{
 			DefaultStore:     "default",
