@@ -65,11 +65,11 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 	// Each attempt must be counted, exactly.
 	refused := int64(0)
 	try := func(name string, refusals int64, attempt func(stranger)) {
-		t.Run(name, func(t *testing.T) {
+		require.True(t, t.Run(name, func(t *testing.T) {
 			attempt(stranger{s.In(t), temporal, queue})
 			refused += refusals
 			assert.Equal(t, refused, s.In(t).Until(func(now control.Status) bool { return now.Temporal.Refused >= refused }).Temporal.Refused)
-		})
+		}))
 	}
 	try("a squatted project id", 1, func(x stranger) {
 		x.start(client.StartWorkflowOptions{ID: project, TaskQueue: "elsewhere"}, "Squatter")
@@ -78,8 +78,11 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 	try("a squatted delivery id that is put off", 1, func(x stranger) {
 		to := ledger.WeChatUser(alice.UserID())
 		x.start(client.StartWorkflowOptions{ID: workflows.Scope(queue).Delivery(to), TaskQueue: queue, StartDelay: time.Hour}, "Delivery")
-		alice.FailSends(simulator.TooManyRequests) // which leaves the answer to that workflow
-		assert.Equal(x.T, "echo: later", x.Chat(alice, "later"))
+		alice.FailSends(slices.Repeat([]simulator.Fault{simulator.TooManyRequests}, 100)...) // which leaves the answer to that workflow
+		alice.Say("later")
+		x.Until(func(now control.Status) bool { return now.Temporal.Refused > refused && now.Sends[string(ledger.Queued)] > 0 })
+		alice.ClearFaults()
+		assert.Equal(x.T, "echo: later", x.Hear(alice))
 	})
 
 	require.Contains(t, s.Chat(alice, `!tool ask {"title":"Delete it?"}`+"\n!result"), "Delete it?")
@@ -138,6 +141,7 @@ func payloadsOf[T any](t *testing.T, value T) *common.Payloads {
 }
 
 func (x stranger) start(options client.StartWorkflowOptions, workflowType string) {
+	options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
 	_, err := x.ExecuteWorkflow(x.Context(), options, workflowType)
 	require.NoError(x.T, err)
 }
