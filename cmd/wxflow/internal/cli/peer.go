@@ -91,7 +91,7 @@ func peerAddCommand(a *app) *cobra.Command {
 		Use:     "add NAME CODE",
 		Short:   "Pair with the machine that made the code",
 		Long:    "NAME is what this machine will call the other. A CODE of - is read from stdin, where other users cannot see it.\nIt starts a worker if none is running.",
-		Example: "  wxflow peer add alice CODE\n  wxflow peer add alice - < code.txt",
+		Example: "  wxflow peer add alice CODE\n  cat code.txt | wxflow peer add alice -",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			code, err := a.readText(args[1])
