@@ -1,0 +1,19 @@
+package cli
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+func TestStretchesCountOnlyRepliesThatGotThatFar(t *testing.T) {
+	var replies []ledger.Reply
+	for i := range int64(100) {
+		replies = append(replies, ledger.Reply{WrittenAt: time.UnixMilli(1000), FoundAt: time.UnixMilli(1100 - i)})
+	}
+	replies[0].DraftedAt = time.UnixMilli(1107)
+	assert.Equal(t, []stretch{{"written", "found", 100, 50, 95}, {"found", "drafted", 1, 7, 7}, {"drafted", "returned", 0, 0, 0}}, stretches(replies))
+}
