@@ -139,6 +139,10 @@ func (w *process) serve(ctx context.Context, stopIntake func()) error {
 	tasks := worker.New(w.temporal.client, string(w.scope), worker.Options{
 		// A task must not wait long for a worker that has died.
 		StickyScheduleToStartTimeout: 500 * time.Millisecond,
+		// The default pollers can all end up waiting on the sticky queue, for a minute, while tasks lie on the normal one.
+		WorkflowTaskPollerBehavior: worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
+			InitialNumberOfPollers: 2, MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 8,
+		}),
 		// A send in flight gets to finish, within the 15 s that a service manager allows.
 		WorkerStopTimeout: 10 * time.Second,
 		// A loaded or suspended machine is no deadlock.
