@@ -31,8 +31,8 @@ type lane struct {
 func newLane(r *round, kind int, p lanePlan) *lane {
 	l := &lane{round: r, person: r.people[kind], lanePlan: p, kind: kind}
 	for _, t := range []*task{&l.task, &l.follower} {
-		r.world.tasks++
-		*t = task{name: fmt.Sprintf("T%04d", r.world.tasks), sender: l.name, project: l.project}
+		r.tasks++
+		*t = task{name: fmt.Sprintf("T%04d", r.tasks), sender: l.name, project: l.project}
 		if kind == refusing {
 			t.bystander = r.people[lanes].name
 		}
