@@ -42,6 +42,8 @@ type TurnView struct {
 type Incoming struct {
 	ID     string        `json:"id"`
 	Origin ledger.Origin `json:"origin"`
+	// Stranger says that the sender is not the account's owner.
+	Stranger bool `json:"stranger,omitempty"`
 	// TurnID is the id of the turn that it would start.
 	TurnID string `json:"turnId"`
 	// Text is the beginning of what was typed or spoken.
@@ -106,7 +108,7 @@ func viewTurn(tx *ledger.Tx, turn ledger.Turn) TurnView {
 	view := TurnView{ID: turn.ID, Origin: turn.Origin, Title: turn.Job.Title, Stop: turn.Stop, Age: tx.Now.Sub(turn.StartedAt)}
 	if question, open := tx.OpenQuestion(turn.ID); open && question.Answer != nil {
 		view.Answered = question.Dialog.ID
-	} else if open && turn.Stop == "" {
+	} else if question, awaited := tx.Awaited(turn); awaited {
 		view.Question = viewQuestion(turn.ID, question.Dialog)
 	}
 	return view
@@ -115,7 +117,7 @@ func viewTurn(tx *ledger.Tx, turn ledger.Turn) TurnView {
 func viewMessage(m ledger.Message, now time.Time) Incoming {
 	words := m.Words()
 	return Incoming{
-		ID: m.ID, Origin: m.Origin, TurnID: m.TurnID(), Text: clip(words), Clipped: len(words) > maxInline,
+		ID: m.ID, Origin: m.Origin, Stranger: m.Stranger, TurnID: m.TurnID(), Text: clip(words), Clipped: len(words) > maxInline,
 		Spoken: len(m.Voices) > 0, Mute: slices.Contains(m.Voices, ""), Media: len(m.Media) > 0,
 		Event: m.Event, Detail: m.Detail, Request: m.Request, Burst: m.Burst, Age: max(now.Sub(m.StoredAt), 0),
 		Before: m.Before, SteeredInto: m.Turn,

@@ -14,7 +14,7 @@ import (
 // maxFinished bounds one look at a peer.
 const maxFinished = 20
 
-// Peers is the activities of peer mail. Every exported method is one. No mail text passes through them.
+// Peers is the activities of peer mail. Every exported method is one. Long mail text passes only by reference.
 type Peers struct {
 	Room *mailroom.Room
 	Node *peer.Node

@@ -88,7 +88,11 @@ func (b *Bridge) compose(entry Entry, post Post) (bubbles []ledger.Send, err err
 	var messages []ledger.Send
 	if err := b.Ledger.Read(func(tx *ledger.Tx) {
 		text := spell(tx, post.Text...)
+		turn, _ := tx.Turn(entry.Turn)
 		for _, user := range post.To.resolve(tx, roster, entry.Project) {
+			if slices.Contains(turn.Job.Request.ToUsers, user) && !roster.Projects[entry.Project].Admits(user) {
+				continue // named when the turn was accepted, and removed since
+			}
 			message := ledger.Send{
 				Key: post.Key, Recipient: ledger.WeChatUser(user), Project: entry.Project, Turn: entry.Turn,
 				Question: post.Question, Kind: post.Kind, Text: text, File: post.File, NoHold: post.NoHold,

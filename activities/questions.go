@@ -70,24 +70,16 @@ type Answering struct {
 	Input  Text `json:"input,omitzero"`
 }
 
-// Answered says whether the answer came in time. If not, its Entry was not recorded.
-type Answered struct {
-	Counted bool   `json:"counted,omitempty"`
-	Posted  Posted `json:"posted,omitempty"`
-}
-
-// Answer records the first answer to a question. Only Relay gives it to the agent.
-func (b *Bridge) Answer(_ context.Context, a Answering) (answered Answered, err error) {
-	answered.Posted, err = b.commit(a.Entry, func(tx *ledger.Tx) bool {
+// Answer records the first answer to a question, and with a later one nothing at all. Only Relay gives it to the agent.
+func (b *Bridge) Answer(_ context.Context, a Answering) (Posted, error) {
+	return b.commit(a.Entry, func(tx *ledger.Tx) bool {
 		question, _ := tx.Question(a.Turn, a.Question)
 		answer := agent.Answer{Cancelled: a.Cancelled, Confirmed: a.Confirmed, Value: spell(tx, a.Input)}
 		if a.Option > 0 && a.Option <= len(question.Dialog.Options) {
 			answer.Value = question.Dialog.Options[a.Option-1]
 		}
-		answered.Counted = tx.AnswerQuestion(a.Turn, a.Question, answer)
-		return answered.Counted
+		return tx.AnswerQuestion(a.Turn, a.Question, answer)
 	})
-	return answered, err
 }
 
 // Relay gives the agent the recorded answer to a question. A turn that is being stopped approves nothing.
@@ -95,6 +87,7 @@ func (b *Bridge) Relay(_ context.Context, a Asking) (None, error) {
 	var question ledger.Question
 	var turn ledger.Turn
 	if err := b.Ledger.Write(func(tx *ledger.Tx) {
+		tx.AnswerQuestion(a.Turn, a.Question, agent.Answer{Cancelled: true}) // unless it has an answer
 		question, _ = tx.Question(a.Turn, a.Question)
 		turn, _ = tx.Turn(a.Turn)
 		tx.CloseQuestion(a.Turn, a.Question)

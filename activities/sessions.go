@@ -17,14 +17,15 @@ type Trouble string
 
 // The kinds.
 const (
-	NoPi             Trouble = "no-pi"
-	NoFolder         Trouble = "no-folder"
-	SessionMissing   Trouble = "session-missing"
-	SessionDamaged   Trouble = "session-damaged"
-	SessionInUse     Trouble = "session-in-use"
-	SessionAmbiguous Trouble = "session-ambiguous"
-	NothingToCompact Trouble = "nothing-to-compact"
-	AgentFailed      Trouble = "agent-failed"
+	NoPi              Trouble = "no-pi"
+	NoFolder          Trouble = "no-folder"
+	SessionMissing    Trouble = "session-missing"
+	SessionDamaged    Trouble = "session-damaged"
+	SessionInUse      Trouble = "session-in-use"
+	SessionAmbiguous  Trouble = "session-ambiguous"
+	NothingToCompact  Trouble = "nothing-to-compact"
+	CompactionUnknown Trouble = "compaction-unknown"
+	AgentFailed       Trouble = "agent-failed"
 )
 
 // Problem is why the agent could not do something.
@@ -214,12 +215,23 @@ func (b *Bridge) FindSession(ctx context.Context, c Choosing) (Found, error) {
 	return found, nil
 }
 
-// Compact compacts the session of its Entry's turn.
+// Compact compacts the session of its Entry's turn. Pi has no id for that, so it is asked at most once.
 func (b *Bridge) Compact(ctx context.Context, entry Entry) (Done, error) {
 	ctx, stop := KeepAlive(ctx)
 	defer stop()
-	if turn, err := b.turn(entry.Turn); err != nil || !turn.Running() {
+	const mark = "compacting"
+	var turn ledger.Turn
+	var again bool
+	if err := b.Ledger.Write(func(tx *ledger.Tx) {
+		if turn, _ = tx.Turn(entry.Turn); turn.Running() {
+			again = tx.Text(turn.ID, mark) != ""
+			tx.KeepText(turn.ID, mark, mark)
+		}
+	}); err != nil || !turn.Running() {
 		return Done{}, err
+	}
+	if again {
+		return Done{Problem: &Problem{Trouble: CompactionUnknown}}, nil
 	}
 	return Done{Problem: problemOf(b.Agents.Compact(ctx, entry.Project))}, ctx.Err()
 }

@@ -25,14 +25,8 @@ type Accepting struct {
 	HeadStart string `json:"headStart,omitempty"`
 }
 
-// Accepted has no Turn when the message was withdrawn or used meanwhile.
-type Accepted struct {
-	Turn   string `json:"turn,omitempty"`
-	Posted Posted `json:"posted,omitempty"`
-}
-
-// Accept stores a turn's record.
-func (b *Bridge) Accept(ctx context.Context, a Accepting) (Accepted, error) {
+// Accept stores a turn's record, unless its message was withdrawn or used meanwhile.
+func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
 	info, up := b.Agents.Info(a.Project)
 	// An agent that lacks a tool must go through Open, which starts another.
 	ready := up && info.Session == a.HeadStart && b.Agents.Equipped(a.Project, b.Tools(b.Roster().Projects[a.Project]))
@@ -53,11 +47,11 @@ func (b *Bridge) Accept(ctx context.Context, a Accepting) (Accepted, error) {
 		return message.Pending
 	})
 	if err != nil {
-		return Accepted{}, err
+		return nil, err
 	}
 	// The turn's own workflow does this again, and is the one to report a failure.
 	_ = b.prompt(ctx, turn)
-	return Accepted{Turn: turn.ID, Posted: posted}, nil
+	return posted, nil
 }
 
 // CallUp takes a turn out of the line.

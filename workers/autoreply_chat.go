@@ -3,6 +3,7 @@ package workers
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,7 +48,8 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 	tx.Release(owner)
 
 	reply, err := decision.Reply(tx), autoreply.ErrNotPending
-	if !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
+	unseen := decision.Send && decision.Text == "" && slices.ContainsFunc(tx.SendsOf(reply.Key("ask")), func(s ledger.Send) bool { return s.State == ledger.Queued })
+	if !unseen && !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
 		err = autoreply.Decide(tx, reply, decision, now.settings.Autoreply.Stale)
 	}
 	phrase := say.DraftApproved
@@ -56,6 +58,8 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 		phrase = say.HelpSend
 	case decision.Draft == "":
 		phrase = say.HelpDrop
+	case unseen:
+		phrase = say.DraftUnseen
 	case errors.Is(err, autoreply.ErrNoText):
 		phrase = say.DraftNeedsText
 	case errors.Is(err, autoreply.ErrBadText):

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/activities/outbox"
 	"github.com/wxflow/wxflow/activities/wechat"
 	"github.com/wxflow/wxflow/workers/config"
@@ -109,7 +110,7 @@ func (w *process) problem(project activities.Project) string {
 }
 
 func (w *process) newOutbox() *outbox.Outbox {
-	channels := map[string]outbox.Channel{"wechat": outbox.WeChat{
+	channels := map[string]outbox.Channel{ledger.WeChatChannel: outbox.WeChat{
 		Ledger: w.ledger,
 		Rules: func() outbox.WeChatRules {
 			s := w.loaded.Load().settings

@@ -58,7 +58,7 @@ func (w *process) checkPrompt(project activities.Project, request control.Prompt
 	if err := w.ledger.Read(func(tx *ledger.Tx) {
 		users = w.roster().Users(tx, project.ID)
 		for _, turn := range tx.Unfinished(project.ID) {
-			if question, open := tx.OpenQuestion(turn.ID); open && question.Answer == nil && turn.Origin.Source == ledger.FromCLI {
+			if question, awaited := tx.Awaited(turn); awaited && turn.Origin.Source == ledger.FromCLI {
 				checked.Answers = question.Dialog.ID
 			}
 		}
@@ -154,7 +154,7 @@ func (w *process) resultOf(tx *ledger.Tx, id string) (result control.PromptResul
 		if turn.Outcome == ledger.Success && turn.Job.Request.ToCaller {
 			result.Text = tx.Text(id, ledger.AnswerText)
 		}
-	} else if question, open := tx.OpenQuestion(id); open && question.Answer == nil && turn.Stop == "" {
+	} else if _, awaited := tx.Awaited(turn); awaited {
 		result.Status = control.Waiting
 		if !slices.ContainsFunc(result.Messages, func(m control.Message) bool { return m.Type == string(ledger.KindQuestion) }) {
 			result.Messages = append(result.Messages, control.Message{Type: string(ledger.KindQuestion), Text: tx.LatestNote(id, ledger.KindQuestion)})

@@ -179,6 +179,7 @@ func (r *receiver) route(tx *ledger.Tx, m wechat.Message, poll string) ledger.Me
 	default:
 		message.Project = project.ID
 		message.Body = ledger.Body{Text: m.Text, Bot: r.BotID, WeChatID: m.ID, Burst: poll + "/" + m.From, Voices: m.Voices, Media: m.Media, Quote: m.Quote}
+		message.Stranger = m.From != r.UserID
 		// Before each of these times, the ledger cannot say whether a message has been run.
 		for _, horizon := range []time.Time{r.Since.Add(-loginLeeway), r.w.installation.RestoredAt, tx.Forgotten()} {
 			if m.Created.Before(horizon) && message.Before.IsZero() {

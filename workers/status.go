@@ -23,7 +23,7 @@ func (w *process) status(ctx context.Context) control.Status {
 	status := control.Status{
 		Worker:   control.WorkerStatus{Running: true, PID: os.Getpid(), Version: w.Version, StartedAt: w.startedAt},
 		Temporal: w.temporalStatus(ctx),
-		Accounts: []control.AccountStatus{}, Projects: []control.ProjectStatus{}, Sends: map[string]int{},
+		Accounts: []control.AccountStatus{}, Projects: []control.ProjectStatus{},
 		Warnings: append([]string{}, w.needRestart(now)...),
 	}
 	w.reloading.Lock()
@@ -88,7 +88,7 @@ func (w *process) projectStatus(tx *ledger.Tx, project activities.Project, tempo
 		turn := turns[i]
 		status.State = control.Busy
 		status.Turn = &control.TurnStatus{ID: turn.ID, WorkflowID: w.scope.Turn(known, turn.ID), Origin: turn.Origin.String(), StartedAt: turn.StartedAt}
-		if question, open := tx.OpenQuestion(turn.ID); open && question.Answer == nil {
+		if _, awaited := tx.Awaited(turn); awaited {
 			status.State = control.Waiting
 		}
 	}

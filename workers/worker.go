@@ -21,7 +21,7 @@ import (
 	"github.com/wxflow/wxflow/workflows"
 )
 
-// ErrWindDown, as the cause that ends Run's context, has the worker abort its turns first. Otherwise they go on without it.
+// ErrWindDown has the worker abort its turns first, if it is the cause that ends Run's context. Otherwise they go on without it.
 var ErrWindDown = errors.New("wind down")
 
 // Options are what a worker is started with.

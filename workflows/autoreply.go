@@ -130,8 +130,3 @@ func waitFor(ctx workflow.Context, stirred *bool, wait time.Duration, why string
 	}
 	return workflow.AwaitWithOptions(ctx, workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: why}}, func() bool { return *stirred })
 }
-
-func hasLongHistory(ctx workflow.Context) bool {
-	info := workflow.GetInfo(ctx)
-	return info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents
-}

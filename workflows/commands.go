@@ -126,6 +126,9 @@ func (p *project) compact(ctx workflow.Context, m activities.Incoming, _ []strin
 }
 
 func (p *project) switchProject(ctx workflow.Context, m activities.Incoming, args []string) error {
+	if m.Stranger {
+		return p.reply(ctx, m, p.say(say.ProjectOwnerOnly))
+	}
 	places, err := local(ctx, do.Places, m.Origin.User)
 	if err != nil {
 		return err

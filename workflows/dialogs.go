@@ -54,8 +54,8 @@ func (t *turn) holdDialog(ctx workflow.Context, q activities.Question) error {
 // timeOut answers "cancelled". If a real answer got to the ledger first, that one counts and nothing is said.
 func (t *turn) timeOut(ctx workflow.Context, q activities.Question, limit time.Duration) error {
 	post := notice(t.ID+"/timeout/"+q.ID, t.origin(), t.language.Say(say.DialogTimedOut, t.language.Span(limit)))
-	answered, err := local(ctx, do.Answer, activities.Answering{Entry: t.entry(post), Question: q.ID, Cancelled: true})
-	t.deliver(ctx, answered.Posted)
+	posted, err := local(ctx, do.Answer, activities.Answering{Entry: t.entry(post), Question: q.ID, Cancelled: true})
+	t.deliver(ctx, posted)
 	return err
 }
 

@@ -93,3 +93,11 @@ func listen[T any](ctx workflow.Context, name string, heard func(T)) {
 		}
 	})
 }
+
+// renewAtEvents keeps a history quick to replay after a restart.
+const renewAtEvents = 1000
+
+func hasLongHistory(ctx workflow.Context) bool {
+	info := workflow.GetInfo(ctx)
+	return info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents
+}

@@ -53,7 +53,7 @@ func Peer(ctx workflow.Context, in PeerInput) error {
 		if c.view, err = local(ctx, doMail.LookAtPeer, c.Name); err != nil || c.view.Removed {
 			return err
 		}
-		if info := workflow.GetInfo(ctx); !c.attempting && (info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents) {
+		if !c.attempting && hasLongHistory(ctx) {
 			return workflow.NewContinueAsNewError(ctx, Peer, c.PeerInput)
 		}
 		c.push(ctx)

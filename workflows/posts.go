@@ -56,6 +56,8 @@ func explain(language say.Language, problem *activities.Problem, session string,
 		return language.Say(say.SessionInUse)
 	case activities.SessionAmbiguous:
 		return language.Say(say.SessionAmbiguous)
+	case activities.CompactionUnknown:
+		return language.Say(say.CompactionUnknown)
 	case activities.NothingToCompact:
 		return language.Say(say.NothingToCompact)
 	}

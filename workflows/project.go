@@ -11,12 +11,8 @@ import (
 	"github.com/wxflow/wxflow/workflows/say"
 )
 
-const (
-	// renewAtEvents keeps a history quick to replay after a restart.
-	renewAtEvents = 1000
-	// closingPatience is how long messages may wait while the project lets its last deliveries finish.
-	closingPatience = 5 * time.Second
-)
+// closingPatience is how long messages may wait while the project lets its last deliveries finish.
+const closingPatience = 5 * time.Second
 
 // ProjectInput is all that one run of a project hands to the next.
 type ProjectInput struct {
@@ -106,9 +102,7 @@ func (p *project) act(ctx workflow.Context) (acted bool, err error) {
 
 // dueForRenewal waits for a moment when this run holds nothing that the next could not read from the ledger.
 func (p *project) dueForRenewal(ctx workflow.Context) bool {
-	info := workflow.GetInfo(ctx)
-	long := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > renewAtEvents
-	return long && len(p.view.Running) == 0 && len(p.choices) == 0 && !p.steering()
+	return hasLongHistory(ctx) && len(p.view.Running) == 0 && len(p.choices) == 0 && !p.steering()
 }
 
 // close lets children and flushes finish. One that takes longer loses nothing by it: its turn has ended, and its sends are in the ledger.

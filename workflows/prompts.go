@@ -78,11 +78,16 @@ func (p *project) onPrompt(ctx workflow.Context, m activities.Incoming, later []
 		return false, nil
 	case !p.busy():
 		return true, p.accept(ctx, messages, false)
-	case p.view.WhenBusy == activities.Steer && len(p.view.Running) > 0 && p.view.Running[0].Stop == "" && len(p.chatLine()) == 0:
+	case p.view.WhenBusy == activities.Steer && len(p.view.Running) > 0 && canSteer(p.view.Running[0]) && len(p.chatLine()) == 0:
 		p.steer(ctx, messages, p.view.Running[0].ID)
 		return false, nil
 	}
 	return true, p.queue(ctx, messages)
+}
+
+// canSteer leaves out a turn whose answer would go to a caller or a peer, and not to the chat.
+func canSteer(turn activities.TurnView) bool {
+	return turn.Stop == "" && turn.Origin.Source != ledger.FromCLI && turn.Origin.Source != ledger.FromPeer
 }
 
 func (p *project) whyBusy(m activities.Incoming) string {
@@ -139,8 +144,8 @@ func (p *project) acceptJob(ctx workflow.Context, messages bundle, job ledger.Jo
 			accepting.Posts = append(accepting.Posts, replyTo(first, p.say(say.InLine, strconv.Itoa(len(p.view.Waiting)+1))))
 		}
 	}
-	accepted, err := local(ctx, do.Accept, accepting)
-	p.deliver(ctx, accepted.Posted)
+	posted, err := local(ctx, do.Accept, accepting)
+	p.deliver(ctx, posted)
 	return err
 }
 

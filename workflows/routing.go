@@ -22,6 +22,8 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 		return true, p.onRequest(ctx, m)
 	case !m.Before.IsZero():
 		return true, p.tell(ctx, p.settling(m, notice(fmt.Sprint("too-old/", m.Origin.User, "/", m.Before.Unix()), toOrigin(m.Origin), p.say(say.TooOld))))
+	case !p.view.Enabled && m.Origin.Source != ledger.FromWeChat:
+		return true, p.refuse(ctx, m, "the project is disabled")
 	case !p.view.Enabled:
 		return true, p.reply(ctx, m, p.say(say.Disabled, p.view.Project.Name))
 	case m.Origin.Source != ledger.FromWeChat: // nobody is there to be refused, so it waits its turn

@@ -80,6 +80,8 @@ type Body struct {
 
 	Bot      string `json:"bot,omitempty"`
 	WeChatID string `json:"wechatId,omitempty"`
+	// Stranger says that the sender is not the account's owner.
+	Stranger bool `json:"stranger,omitempty"`
 	// Burst is equal for the messages that one sender got into one poll.
 	Burst  string         `json:"burst,omitempty"`
 	Voices []string       `json:"voices,omitempty"`
@@ -157,6 +159,7 @@ func (tx *Tx) Withdraw(id string) (withdrawn bool) {
 }
 
 // Reroute moves what a user wrote after the given message, and is still pending, to another project.
+// A stranger's message stays with the project that let it in.
 func (tx *Tx) Reroute(user string, after int64, project string) {
-	tx.exec("UPDATE inbox SET project = ? WHERE pending AND seq > ? AND origin ->> 'user' = ?", project, after, user)
+	tx.exec("UPDATE inbox SET project = ? WHERE pending AND seq > ? AND origin ->> 'user' = ? AND body ->> 'stranger' IS NULL", project, after, user)
 }

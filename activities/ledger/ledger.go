@@ -124,8 +124,8 @@ func (l *Ledger) Await(ctx context.Context, done func(*Tx) bool) error {
 	}
 }
 
-// CopyTo writes a consistent copy to a new file.
-func (l *Ledger) CopyTo(path string) error {
+// copyTo writes a consistent copy to a new file.
+func (l *Ledger) copyTo(path string) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := os.WriteFile(path, nil, 0o600); err != nil {

@@ -50,7 +50,7 @@ func (l *Ledger) migrate(path string, steps []string) error {
 		return err
 	}
 	if version > 0 {
-		if err := l.CopyTo(fmt.Sprintf("%s.format-%d", path, version)); err != nil {
+		if err := l.copyTo(fmt.Sprintf("%s.format-%d", path, version)); err != nil {
 			return fmt.Errorf("back up the ledger before upgrading it: %w", err)
 		}
 	}

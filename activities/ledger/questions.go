@@ -8,14 +8,12 @@ type Question struct {
 	Dialog agent.Question
 	// Answer is the first one given, or a cancellation; it never changes.
 	Answer *agent.Answer
-	// Closed says that the agent has been given the answer.
-	Closed bool
 }
 
-const selectQuestions = "SELECT turn, dialog, answer, closed FROM questions "
+const selectQuestions = "SELECT turn, dialog, answer FROM questions "
 
 func (q *Question) fields() []any {
-	return []any{&q.Turn, asJSON(&q.Dialog), asJSON(&q.Answer), &q.Closed}
+	return []any{&q.Turn, asJSON(&q.Dialog), asJSON(&q.Answer)}
 }
 
 // AddQuestion stores a question, unless it is known.
@@ -33,9 +31,15 @@ func (tx *Tx) AskQuestion(turn, id string) {
 	tx.exec("UPDATE questions SET asked = 1 WHERE turn = ? AND id = ? AND NOT asked", turn, id)
 }
 
-// OpenQuestion is the question that a running turn waits on.
+// OpenQuestion is the question that was asked, and whose answer the agent has yet to get.
 func (tx *Tx) OpenQuestion(turn string) (Question, bool) {
 	return first(tx, (*Question).fields, selectQuestions+"WHERE turn = ? AND asked AND NOT closed ORDER BY seq LIMIT 1", turn)
+}
+
+// Awaited is the question that someone can answer now.
+func (tx *Tx) Awaited(turn Turn) (Question, bool) {
+	question, open := tx.OpenQuestion(turn.ID)
+	return question, open && question.Answer == nil && turn.Running() && turn.Stop == ""
 }
 
 // AnswerQuestion records the first answer, and says whether this was it. Copies of the question not yet sent are withdrawn.

@@ -21,7 +21,7 @@ func Snapshot(dataDir, to string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(l.CopyTo(to), l.Close())
+	return errors.Join(l.copyTo(to), l.Close())
 }
 
 // GivenUp counts what a restore found unfinished.

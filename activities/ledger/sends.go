@@ -48,8 +48,11 @@ type Recipient struct {
 	Address string `json:"address"`
 }
 
+// WeChatChannel is the bot chats, in which an address is a user id.
+const WeChatChannel = "wechat"
+
 // WeChatUser is the recipient for a WeChat user id.
-func WeChatUser(user string) Recipient { return Recipient{Channel: "wechat", Address: user} }
+func WeChatUser(user string) Recipient { return Recipient{Channel: WeChatChannel, Address: user} }
 
 // Send is one outgoing bubble.
 type Send struct {

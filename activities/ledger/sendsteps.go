@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Every change of a bubble's state is in this file, and each names the states that it starts from.
+// Each change of a bubble's state names the states that it starts from, so that none can make a started send go again.
 
 // Enqueue stores the bubbles of one message, for all its recipients, unless its key is known.
 func (tx *Tx) Enqueue(bubbles []Send) {
@@ -88,7 +88,7 @@ func (tx *Tx) Expire(before time.Time) {
 		Failed, Queued, Held, asTime(&before))
 }
 
-// Resend is for a person who asks. A held bubble is tried now; any other gets a copy, so that its own record stays true.
+// Resend is for a person who asks. A held bubble is queued again; any other gets a copy, so that its own record stays true.
 func (tx *Tx) Resend(bubble Send) (id int64) {
 	if tx.exec("UPDATE sends SET state = ?, detail = '' WHERE id = ? AND state IN (?, ?)", Queued, bubble.ID, Queued, Held) > 0 {
 		return bubble.ID

@@ -121,11 +121,11 @@ func (h *hollow) Look(_ context.Context, project string) (activities.View, error
 	return view, nil
 }
 
-func (h *hollow) Accept(_ context.Context, a activities.Accepting) (activities.Accepted, error) {
+func (h *hollow) Accept(_ context.Context, a activities.Accepting) (activities.Posted, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.pending[talkerOf(a.Turn)], h.running[talkerOf(a.Turn)] = "", a.Turn
-	return activities.Accepted{Turn: a.Turn}, nil
+	return nil, nil
 }
 
 func (*hollow) TakeUp(_ context.Context, id string) (activities.Brief, error) {

@@ -56,11 +56,27 @@ func TestMessagesDuringATurnAndSeveralProjects(t *testing.T) {
 		s.says(alice, "free at last", "echo: free at last")
 		s.neverRun("left behind")
 	})
+	s.step("a script's turn is not steered, since the chat would not get its answer", func(t *testing.T, s talk) {
+		s.OK("prompt", "!gate script", "--project", "web", "--no-wait")
+		s.Prompted("!gate script")
+		s.says(alice, "for me", "number 1 in line")
+		s.Model.Open("script")
+		s.hears(alice, "echo: for me")
+	})
 
 	s.step("an account reaches only the projects that allow it", func(t *testing.T, s talk) {
 		s.says(alice, "/project api", "no project api")
 		s.OK("project", "api", "allow", "alice")
 		s.says(alice, "/project", "- api\n- web (current)")
+	})
+	s.step("a stranger cannot get into another project", func(t *testing.T, s talk) {
+		const stranger = "oStranger@im.wechat"
+		s.OK("project", "set", "web", "senders", "any")
+		alice.Send(simulator.Message{From: stranger, Text: "/project api"})
+		s.hears(alice, "Only the account's owner")
+		alice.Send(simulator.Message{Text: "/project api"}, simulator.Message{From: stranger, Text: "riding along"})
+		s.hears(alice, "now in project api", "[web] echo: riding along")
+		s.says(alice, "/project web", "now in project web")
 	})
 	s.step("an answer never approves another project's question", func(t *testing.T, s talk) {
 		alice.Say("!gate web\n" + asks(`{"title":"Deploy web?"}`))

@@ -80,7 +80,9 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 		x.start(client.StartWorkflowOptions{ID: workflows.Scope(queue).Delivery(to), TaskQueue: queue, StartDelay: time.Hour}, "Delivery")
 		alice.FailSends(slices.Repeat([]simulator.Fault{simulator.TooManyRequests}, 100)...) // which leaves the answer to that workflow
 		alice.Say("later")
-		x.Until(func(now control.Status) bool { return now.Temporal.Refused > refused && now.Sends[string(ledger.Queued)] > 0 })
+		x.Until(func(now control.Status) bool {
+			return now.Temporal.Refused > refused && now.Sends[string(ledger.Queued)] > 0
+		})
 		alice.ClearFaults()
 		assert.Equal(x.T, "echo: later", x.Hear(alice))
 	})

@@ -20,6 +20,7 @@ var (
 	DraftApproved   = Phrase{"正在把草稿 {1} 发给 {2}。", "Sending draft {1} to {2}."}
 	DraftDropped    = Phrase{"已丢弃草稿 {1}。", "Dropped draft {1}."}
 	DraftNotPending = Phrase{"没有这条待定的草稿：它可能已处理、已过期，或对话已有新消息。", "No such draft waits for you. It may be decided or too old, or the chat has moved on."}
+	DraftUnseen     = Phrase{"你还没有看到草稿 {1}，所以没有发送。看过之后请再发 /send {1}。", "You had not been shown draft {1} yet, so it was not sent. Read it, then send /send {1} again."}
 	DraftNeedsText  = Phrase{"这一条没有草稿，请在编号后写上内容。", "There is no draft for that one; write the text after the id."}
 	DraftTooLong    = Phrase{"内容超过 1800 字，请写短一些。", "That is over 1,800 characters; write a shorter text."}
 

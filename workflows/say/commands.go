@@ -67,17 +67,18 @@ var (
 	DefaultSet    = Phrase{"默认会话已设为 {1}", "The default session is now {1}"}
 	Released      = Phrase{"会话 {1} 已释放，下一条消息会回到默认会话。要继续它，请发送 /resume。",
 		"Session {1} was released, so the next message goes to the default session. /resume brings it back."}
-	ReleaseFailed  = Phrase{"没能释放 Pi：{1}\n请在电脑上运行 wxflow doctor。", "Pi could not be released: {1}\nRun wxflow doctor on the computer."}
-	Reloaded       = Phrase{"已重新加载设置和扩展。", "Settings and extensions are reloaded."}
-	ReloadFailed   = Phrase{"重新加载失败：{1}\n改好后请再发送 /reload。", "The reload failed: {1}\nMend that, then send /reload again."}
-	ProjectsHere   = Phrase{"你可以使用的项目（发送 /project 名称 切换）：", "Your projects (send /project NAME to switch):"}
-	ProjectsOnly   = Phrase{"你在项目 {1}。要使用别的项目，请在电脑上运行：wxflow project 项目名 allow {2}", "You are in project {1}. To reach another, run on the computer: wxflow project NAME allow {2}"}
-	ProjectUnknown = Phrase{"没有可用的项目 {1}。发送 /project 查看列表。", "You have no project {1}. Send /project for the list."}
-	ProjectNow     = Phrase{"你现在在项目 {1}。", "You are now in project {1}."}
-	ProjectLost    = Phrase{"项目 {1} 已不可用，你已回到项目 {2}。", "Project {1} is no longer open to you, so you are back in project {2}."}
-	MarkCurrent    = Phrase{"（当前）", " (current)"}
-	MarkDefault    = Phrase{"（默认）", " (default)"}
-	MarkBusy       = Phrase{"（运行中）", " (busy)"}
+	ReleaseFailed    = Phrase{"没能释放 Pi：{1}\n请在电脑上运行 wxflow doctor。", "Pi could not be released: {1}\nRun wxflow doctor on the computer."}
+	Reloaded         = Phrase{"已重新加载设置和扩展。", "Settings and extensions are reloaded."}
+	ReloadFailed     = Phrase{"重新加载失败：{1}\n改好后请再发送 /reload。", "The reload failed: {1}\nMend that, then send /reload again."}
+	ProjectsHere     = Phrase{"你可以使用的项目（发送 /project 名称 切换）：", "Your projects (send /project NAME to switch):"}
+	ProjectsOnly     = Phrase{"你在项目 {1}。要使用别的项目，请在电脑上运行：wxflow project 项目名 allow {2}", "You are in project {1}. To reach another, run on the computer: wxflow project NAME allow {2}"}
+	ProjectUnknown   = Phrase{"没有可用的项目 {1}。发送 /project 查看列表。", "You have no project {1}. Send /project for the list."}
+	ProjectOwnerOnly = Phrase{"只有账号的主人可以使用 /project，这条没有执行。", "Only the account's owner can use /project, so it was not run."}
+	ProjectNow       = Phrase{"你现在在项目 {1}。", "You are now in project {1}."}
+	ProjectLost      = Phrase{"项目 {1} 已不可用，你已回到项目 {2}。", "Project {1} is no longer open to you, so you are back in project {2}."}
+	MarkCurrent      = Phrase{"（当前）", " (current)"}
+	MarkDefault      = Phrase{"（默认）", " (default)"}
+	MarkBusy         = Phrase{"（运行中）", " (busy)"}
 )
 
 // Choices.

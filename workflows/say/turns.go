@@ -76,8 +76,10 @@ var (
 	SessionAmbiguous  = Phrase{"有多个会话与之匹配。请多写几位，或发送 /resume 选择。", "Several sessions match that. Give more of the id, or send /resume to choose."}
 	SessionsForCaller = Phrase{" 这些是聊天里的命令；在命令行请用 --session 或 --new-session。", " Those are commands of the chat; here, use --session or --new-session."}
 	NothingToCompact  = Phrase{"会话还很短，不需要压缩。", "The session is too short to compact, so nothing needs doing."}
-	AgentFailed       = Phrase{"Pi 出错：{1}\n在电脑上运行 wxflow doctor 可以查看原因。", "Pi failed: {1}\nRun wxflow doctor on the computer to see why."}
-	Declined          = Phrase{"扩展在启动时提了问题，已自动取消：{1}", "An extension asked a question while Pi started, which was cancelled: {1}"}
+	CompactionUnknown = Phrase{"压缩期间 wxflow 重启了，不确定是否完成。稍后可用 /status 查看上下文用量。",
+		"wxflow restarted during the compaction, so its outcome is unknown. In a while, /status shows the context use."}
+	AgentFailed = Phrase{"Pi 出错：{1}\n在电脑上运行 wxflow doctor 可以查看原因。", "Pi failed: {1}\nRun wxflow doctor on the computer to see why."}
+	Declined    = Phrase{"扩展在启动时提了问题，已自动取消：{1}", "An extension asked a question while Pi started, which was cancelled: {1}"}
 )
 
 // Dialogs.

@@ -80,7 +80,7 @@ func (a *app) readAutoreply(look func(*ledger.Tx, config.Autoreply)) error {
 	if err != nil {
 		return err
 	}
-	return a.visitLedger(func(book *ledger.Ledger) error { return book.Read(func(tx *ledger.Tx) { look(tx, saved) }) })
+	return a.readLedger(func(tx *ledger.Tx) { look(tx, saved) })
 }
 
 func (a *app) printDrafts(drafts []draftView) {
@@ -141,12 +141,10 @@ func (a *app) decide(decision autoreply.Decision) error {
 		return err
 	}
 	reply, refusal := ledger.Reply{}, autoreply.ErrNotPending
-	err := a.visitLedger(func(book *ledger.Ledger) error {
-		return book.Write(func(tx *ledger.Tx) {
-			if reply = decision.Reply(tx); stillWanted(saved, reply) {
-				refusal = autoreply.Decide(tx, reply, decision, settings.Autoreply.Stale)
-			}
-		})
+	err := a.writeLedger(func(tx *ledger.Tx) {
+		if reply = decision.Reply(tx); stillWanted(saved, reply) {
+			refusal = autoreply.Decide(tx, reply, decision, settings.Autoreply.Stale)
+		}
 	})
 	if err := cmp.Or(err, refusal); err != nil {
 		return err

@@ -26,26 +26,44 @@ func conversationCommands(a *app) []*cobra.Command {
 	}
 }
 
-// persist makes a call that is safe to repeat, and rides out a restart of the worker once it may have been reached.
-func persist[In, Out any](ctx context.Context, a *app, call control.Call[In, Out], in In, reached bool, key string) (out Out, err error) {
+// callWorker makes a call once.
+func callWorker[In, Out any](ctx context.Context, a *app, call control.Call[In, Out], in In) (out Out, err error) {
 	folders, err := a.folders()
 	if err != nil {
 		return out, err
 	}
+	return call.Do(ctx, folders, in)
+}
+
+func isAway(err error) bool {
+	return errors.Is(err, control.ErrNoWorker) || errors.Is(err, control.ErrNoAnswer)
+}
+
+// persist makes a call that is safe to repeat, and rides out a restart of the worker once it may have been reached.
+func persist[In, Out any](ctx context.Context, a *app, call control.Call[In, Out], in In, reached bool, key string) (out Out, err error) {
 	for giveUp := time.Now().Add(restartPatience); ; time.Sleep(100 * time.Millisecond) {
 		began := time.Now()
-		out, err = call.Do(ctx, folders, in)
+		out, err = callWorker(ctx, a, call, in)
 		reached = reached || errors.Is(err, control.ErrNoAnswer)
 		giveUp = giveUp.Add(time.Since(began))
-		switch away := errors.Is(err, control.ErrNoAnswer) || errors.Is(err, control.ErrNoWorker); {
+		switch {
 		case err != nil && ctx.Err() != nil:
 			return out, fmt.Errorf("stopped waiting, which cancels nothing; repeat the command with --id %s to see how it went", key)
-		case !away || !reached:
+		case !isAway(err) || !reached:
 			return out, err
 		case time.Now().After(giveUp):
 			return out, fmt.Errorf("the worker went away, so the outcome is unknown; start it, and repeat the command with --id %s", key)
 		}
 	}
+}
+
+func (a *app) readLedger(look func(*ledger.Tx)) error {
+	return a.visitLedger(func(book *ledger.Ledger) error { return book.Read(look) })
+}
+
+// writeLedger does not wake the worker, which notices at its steward's next round.
+func (a *app) writeLedger(change func(*ledger.Tx)) error {
+	return a.visitLedger(func(book *ledger.Ledger) error { return book.Write(change) })
 }
 
 // visitLedger works with or without a worker. With no ledger yet it does nothing.

@@ -38,12 +38,10 @@ func historyCommand(a *app) *cobra.Command {
 				return err
 			}
 			turns := []turnView{}
-			if err := a.visitLedger(func(book *ledger.Ledger) error {
-				return book.Read(func(tx *ledger.Tx) {
-					for _, turn := range tx.RecentTurns(project.ID, int(limit)) {
-						turns = append(turns, viewTurn(tx, turn))
-					}
-				})
+			if err := a.readLedger(func(tx *ledger.Tx) {
+				for _, turn := range tx.RecentTurns(project.ID, int(limit)) {
+					turns = append(turns, viewTurn(tx, turn))
+				}
 			}); err != nil {
 				return err
 			}

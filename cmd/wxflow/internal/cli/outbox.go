@@ -65,12 +65,10 @@ func outboxCommand(a *app) *cobra.Command {
 
 func (a *app) listSends(state ledger.SendState, limit int, asJSON bool) error {
 	sends := []sendView{}
-	if err := a.visitLedger(func(book *ledger.Ledger) error {
-		return book.Read(func(tx *ledger.Tx) {
-			for _, send := range tx.RecentSends(state, limit) {
-				sends = append(sends, viewSend(tx, send))
-			}
-		})
+	if err := a.readLedger(func(tx *ledger.Tx) {
+		for _, send := range tx.RecentSends(state, limit) {
+			sends = append(sends, viewSend(tx, send))
+		}
 	}); err != nil {
 		return err
 	}
@@ -92,12 +90,10 @@ func (a *app) listSends(state ledger.SendState, limit int, asJSON bool) error {
 func (a *app) withSend(typed string, act func(*ledger.Tx, ledger.Send) error) error {
 	id, _ := strconv.ParseInt(strings.TrimSpace(typed), 10, 64)
 	result := fmt.Errorf("there is no message %q in the outbox; `wxflow outbox` lists the ids", typed)
-	err := a.visitLedger(func(book *ledger.Ledger) error {
-		return book.Write(func(tx *ledger.Tx) {
-			if send, found := tx.Send(id); found {
-				result = act(tx, send)
-			}
-		})
+	err := a.writeLedger(func(tx *ledger.Tx) {
+		if send, found := tx.Send(id); found {
+			result = act(tx, send)
+		}
 	})
 	return cmp.Or(err, result)
 }
@@ -128,12 +124,15 @@ func outboxShowCommand(a *app) *cobra.Command {
 func outboxResendCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use: "resend ID", Short: "Send a message again, though it may have arrived", Example: "  wxflow outbox resend 42", Args: cobra.ExactArgs(1),
-		Long: "A message that was tried keeps its state, and the copy gets an id of its own.",
+		Long: "A message that was tried keeps its state, and the copy gets an id of its own.\nWhile WeChat's window is shut, it is held until the user writes.",
 		RunE: func(_ *cobra.Command, args []string) error {
 			var id int64
 			err := a.withSend(args[0], func(tx *ledger.Tx, send ledger.Send) error {
 				if send.State == ledger.SendStarted {
 					return errors.New("it is being sent now; look again in a moment")
+				}
+				if send.Text+send.File == "" {
+					return errors.New("its text is no longer kept; write it anew with `wxflow broadcast`")
 				}
 				id = tx.Resend(send)
 				return nil

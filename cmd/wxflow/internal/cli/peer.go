@@ -46,15 +46,6 @@ func peerDemos(a *app, language *string) []*cobra.Command {
 	}}
 }
 
-// callWorker makes a call once.
-func callWorker[In, Out any](ctx context.Context, a *app, call control.Call[In, Out], in In) (out Out, err error) {
-	folders, err := a.folders()
-	if err != nil {
-		return out, err
-	}
-	return call.Do(ctx, folders, in)
-}
-
 // changePeer makes a call, and reports the deed if it worked.
 func changePeer[In any](ctx context.Context, a *app, call control.Call[In, control.None], in In, deed string) error {
 	_, err := callWorker(ctx, a, call, in)

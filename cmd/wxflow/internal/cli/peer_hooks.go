@@ -101,7 +101,7 @@ type hookMailbox struct{ *app }
 
 func (m hookMailbox) requireChatMode() error {
 	var mode ledger.ChatMode
-	if err := m.readMail(func(tx *ledger.Tx) { mode = tx.ChatMode() }); err != nil || mode.On {
+	if err := m.readLedger(func(tx *ledger.Tx) { mode = tx.ChatMode() }); err != nil || mode.On {
 		return err
 	}
 	return claudehooks.ErrChatOff
@@ -121,7 +121,7 @@ func (m hookMailbox) Await(ctx context.Context, session string) (mail []claudeho
 }
 
 func (m hookMailbox) Shown(_ context.Context, session string, mail []claudehooks.Mail) error {
-	return m.writeMail(func(tx *ledger.Tx) {
+	return m.writeLedger(func(tx *ledger.Tx) {
 		for _, one := range mail {
 			tx.MarkShown(session, one.Peer, one.Message.ID)
 		}
@@ -135,7 +135,7 @@ func (m hookMailbox) Resume(ctx context.Context, session string) (pending int, e
 	if err := m.ensureWorker(ctx); err != nil {
 		return 0, err
 	}
-	err = m.writeMail(func(tx *ledger.Tx) {
+	err = m.writeLedger(func(tx *ledger.Tx) {
 		tx.ResetReader(session)
 		pending = len(tx.UnshownMail(session, -1))
 	})

@@ -108,7 +108,7 @@ func (a *app) readMailText(text string) (string, error) {
 }
 
 func (a *app) markRead(mail []control.Mail) error {
-	return a.writeMail(func(tx *ledger.Tx) {
+	return a.writeLedger(func(tx *ledger.Tx) {
 		for _, m := range mail {
 			tx.MarkRead(m.Seq)
 		}
@@ -168,10 +168,6 @@ func (a *app) awaitMail(ctx context.Context, after int64) error {
 	}
 }
 
-func isAway(err error) bool {
-	return errors.Is(err, control.ErrNoWorker) || errors.Is(err, control.ErrNoAnswer)
-}
-
 func peerLogCommand(a *app) *cobra.Command {
 	var asJSON bool
 	var name string
@@ -211,7 +207,7 @@ func peerLogCommand(a *app) *cobra.Command {
 
 func (a *app) collectMail(find func(*ledger.Tx) []ledger.Mail) ([]control.Mail, error) {
 	mail := []control.Mail{}
-	err := a.readMail(func(tx *ledger.Tx) {
+	err := a.readLedger(func(tx *ledger.Tx) {
 		for _, m := range find(tx) {
 			mail = append(mail, control.MailOf(tx, m, peer.MaxText))
 		}

@@ -80,21 +80,12 @@ func (a *app) startChatMode(ctx context.Context, request control.ChatModeRequest
 func (a *app) stopChatMode(ctx context.Context) error {
 	_, err := callWorker(ctx, a, control.SetChatMode, control.ChatModeRequest{})
 	if errors.Is(err, control.ErrNoWorker) {
-		err = a.writeMail(func(tx *ledger.Tx) { tx.SetChatMode(ledger.ChatMode{Listen: tx.ChatMode().Listen}) })
+		err = a.writeLedger(func(tx *ledger.Tx) { tx.SetChatMode(ledger.ChatMode{Listen: tx.ChatMode().Listen}) })
 	}
 	if err == nil {
 		fmt.Fprintln(a.out, "Chat mode is off.")
 	}
 	return err
-}
-
-func (a *app) readMail(look func(*ledger.Tx)) error {
-	return a.visitLedger(func(book *ledger.Ledger) error { return book.Read(look) })
-}
-
-// writeMail is only for changes that the worker need not notice.
-func (a *app) writeMail(change func(*ledger.Tx)) error {
-	return a.visitLedger(func(book *ledger.Ledger) error { return book.Write(change) })
 }
 
 // peersStatus falls back on the ledger, and then also gives the reason.
@@ -111,7 +102,7 @@ func (a *app) peersStatus(ctx context.Context) (status control.PeersStatus, unan
 		names[project.ID] = project.Name
 	}
 	status.Peers = []control.PeerStatus{}
-	err = a.readMail(func(tx *ledger.Tx) { status = control.StoredPeers(tx, func(id string) string { return names[id] }) })
+	err = a.readLedger(func(tx *ledger.Tx) { status = control.StoredPeers(tx, func(id string) string { return names[id] }) })
 	return status, overview.Unanswered, err
 }
 

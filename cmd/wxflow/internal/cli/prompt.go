@@ -135,11 +135,7 @@ func abortCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			folders, err := a.folders()
-			if err != nil {
-				return err
-			}
-			result, err := control.Abort.Do(cmd.Context(), folders, project.Name)
+			result, err := callWorker(cmd.Context(), a, control.Abort, project.Name)
 			switch {
 			case err != nil:
 				return err

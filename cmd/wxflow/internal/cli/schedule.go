@@ -90,12 +90,8 @@ func (a *app) changeSchedule(ctx context.Context, deed string, call scheduleCall
 	if err != nil {
 		return err
 	}
-	folders, err := a.folders()
-	if err != nil {
-		return err
-	}
 	request.Project = project.Name
-	schedule, err := call.Do(ctx, folders, request)
+	schedule, err := callWorker(ctx, a, call, request)
 	if err != nil {
 		return err
 	}
@@ -159,14 +155,12 @@ func (a *app) schedules(projectName string) ([]control.Schedule, error) {
 		registry.Projects = append(registry.Projects[:0], project)
 	}
 	schedules := []control.Schedule{}
-	err = a.visitLedger(func(book *ledger.Ledger) error {
-		return book.Read(func(tx *ledger.Tx) {
-			for _, project := range registry.Projects {
-				for _, schedule := range tx.Schedules(project.ID) {
-					schedules = append(schedules, control.ScheduleOf(tx, schedule, project.Enabled))
-				}
+	err = a.readLedger(func(tx *ledger.Tx) {
+		for _, project := range registry.Projects {
+			for _, schedule := range tx.Schedules(project.ID) {
+				schedules = append(schedules, control.ScheduleOf(tx, schedule, project.Enabled))
 			}
-		})
+		}
 	})
 	return schedules, err
 }

@@ -70,15 +70,13 @@ func (a *app) status(ctx context.Context) (status control.Status, notReady, err 
 	for _, project := range overview.Projects {
 		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, State: project.State})
 	}
-	if err := a.visitLedger(func(book *ledger.Ledger) error {
-		return book.Read(func(tx *ledger.Tx) {
-			status.Sends = tx.Troubled()
-			for i, project := range overview.Registry.Projects {
-				status.Projects[i].DefaultSession = tx.Project(project.ID).Default
-			}
-		})
+	if err := a.readLedger(func(tx *ledger.Tx) {
+		status.Sends = tx.Troubled()
+		for i, project := range overview.Registry.Projects {
+			status.Projects[i].DefaultSession = tx.Project(project.ID).Default
+		}
 	}); err != nil {
-		status.Warnings = append(status.Warnings, err.Error())
+		status.Sends, status.Warnings = nil, append(status.Warnings, err.Error())
 	}
 	return status, overview.Unanswered, nil
 }
@@ -112,8 +110,11 @@ func (a *app) printStatus(status control.Status) error {
 	}
 	printAutoreplyStatus(table, status.Autoreply)
 	printPeersStatus(table, status.Peers)
-	sends := status.Sends
-	fmt.Fprintf(table, "Sends\t%d queued, %d held, %d unknown\n", sends[string(ledger.Queued)], sends[string(ledger.Held)], sends[string(ledger.Unknown)])
+	if sends := status.Sends; sends == nil {
+		fmt.Fprintln(table, "Sends\tunknown")
+	} else {
+		fmt.Fprintf(table, "Sends\t%d queued, %d held, %d unknown\n", sends[string(ledger.Queued)], sends[string(ledger.Held)], sends[string(ledger.Unknown)])
+	}
 	defer a.warn(status.Warnings...)
 	return table.Flush()
 }
