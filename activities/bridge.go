@@ -29,6 +29,8 @@ type Bridge struct {
 	Tools func(Project) []string
 	// Wake has a project look at a new message. It does not wait.
 	Wake func(project, message string)
+	// HeadStart, if set, has the sender begin on what was just queued. It does not wait.
+	HeadStart func(ledger.Recipient)
 	// OnEnded, if set, learns of each turn's end once.
 	OnEnded func(ledger.Turn)
 	// Downloads holds the pictures that turns were sent.

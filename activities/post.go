@@ -80,6 +80,11 @@ func (b *Bridge) commit(entry Entry, change func(*ledger.Tx) bool) (posted Poste
 			}
 		}
 	})
+	if err == nil && b.HeadStart != nil {
+		for _, to := range posted {
+			b.HeadStart(to)
+		}
+	}
 	return posted, err
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/wxflow/wxflow/workers/control"
 )
 
-// broadcast needs no agent and no decision, so it goes straight to the outbox.
+// broadcast needs no agent and no decision, so it goes straight to the outbox. The steward takes up what stalls.
 func (w *process) broadcast(ctx context.Context, request control.BroadcastRequest) (delivery control.Delivery, err error) {
 	project, err := w.loaded.Load().project(request.Project)
 	switch {
@@ -29,13 +29,8 @@ func (w *process) broadcast(ctx context.Context, request control.BroadcastReques
 			return delivery, err
 		}
 	}
-	posted, err := w.bridge.Tell(ctx, activities.Entry{Project: project.ID, Posts: []activities.Post{post}})
-	if err != nil {
+	if _, err := w.bridge.Tell(ctx, activities.Entry{Project: project.ID, Posts: []activities.Post{post}}); err != nil {
 		return delivery, err
-	}
-	// Not left to a workflow, so that the caller has an answer also while Temporal is away. The steward takes up what stalls.
-	for _, to := range posted {
-		w.background.Go(func() { _, _ = w.bridge.Outbox.Flush(w.life, to) })
 	}
 	err = w.ledger.Await(ctx, func(tx *ledger.Tx) (tried bool) {
 		delivery, tried = w.deliveryOf(tx, post.Key)

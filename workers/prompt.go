@@ -94,7 +94,7 @@ func (w *process) submit(ctx context.Context, message ledger.Message) (ledger.Me
 	}
 	var failure error
 	if message.Pending {
-		if failure = w.wake(message.Project, id); failure == nil {
+		if failure = w.hurry(message.Project, id); failure == nil {
 			patient, cancel := context.WithTimeout(ctx, verdictPatience)
 			defer cancel()
 			message, failure = w.awaitSettled(patient, id)

@@ -15,15 +15,20 @@ import (
 // callPatience bounds one call to Temporal. Whatever fails here is still in the ledger, and the steward tries again.
 const callPatience = 5 * time.Second
 
+func (w *process) knownProject(id string) (project ledger.Project, err error) {
+	err = w.ledger.Read(func(tx *ledger.Tx) { project = tx.Project(id) })
+	return project, err
+}
+
 // signalProject starts the project's workflow if it is not running.
 func signalProject[Payload workflows.Message | workflows.Recheck](w *process, id, signal string, payload Payload) error {
-	var project ledger.Project
-	if err := w.ledger.Read(func(tx *ledger.Tx) { project = tx.Project(id) }); err != nil {
+	project, err := w.knownProject(id)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(w.life, callPatience)
 	defer cancel()
-	_, err := w.temporal.client.SignalWithStartWorkflow(ctx, w.scope.Project(project), signal, payload, client.StartWorkflowOptions{
+	_, err = w.temporal.client.SignalWithStartWorkflow(ctx, w.scope.Project(project), signal, payload, client.StartWorkflowOptions{
 		TaskQueue: string(w.scope), WorkflowTaskTimeout: workflows.TaskTimeout, StaticSummary: "project " + project.Name,
 	}, workflows.Project, workflows.ProjectInput{ID: id})
 	return err
@@ -33,8 +38,25 @@ func (w *process) wake(project, message string) error {
 	return signalProject(w, project, workflows.MessageSignal, workflows.Message{ID: message})
 }
 
+// hurry is wake for a new message, which someone is waiting on. An update is quicker, but starts no workflow and outlives no server.
+func (w *process) hurry(id, message string) error {
+	project, err := w.knownProject(id)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(w.life, workflows.TaskTimeout)
+	defer cancel()
+	if _, err := w.temporal.client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		WorkflowID: w.scope.Project(project), UpdateName: workflows.MessageUpdate,
+		Args: []any{workflows.Message{ID: message}}, WaitForStage: client.WorkflowUpdateStageAccepted,
+	}); err != nil {
+		return w.wake(id, message)
+	}
+	return nil
+}
+
 func (w *process) wakeSoon(project, message string) {
-	go func() { _ = w.wake(project, message) }()
+	go func() { _ = w.hurry(project, message) }()
 }
 
 // deliver starts a recipient's delivery workflow if it is not running.
@@ -46,6 +68,12 @@ func (w *process) deliver(to ledger.Recipient) error {
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING, StaticSummary: "deliver to " + to.Address,
 	}, workflows.Delivery, to)
 	return err
+}
+
+func (w *process) sendSoon(to ledger.Recipient) {
+	if w.life.Err() == nil {
+		w.background.Go(func() { w.bridge.Outbox.HeadStart(w.life, to) })
+	}
 }
 
 // take stores a message that nobody could send again, and so keeps trying while the worker runs.

@@ -117,7 +117,7 @@ func (w *process) meetServer() error {
 func (w *process) openBridge() (err error) {
 	w.bridge = &activities.Bridge{
 		Ledger: w.ledger, Outbox: w.newOutbox(), Typist: new(activities.Typist), Roster: w.roster, Wake: w.wakeSoon,
-		Tools: w.tools, OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
+		Tools: w.tools, HeadStart: w.sendSoon, OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
 	}
 	w.bridge.Agents, err = agent.Open(agent.Options{
 		Dir: filepath.Join(w.Folders.State, "agents"), Program: w.started.Pi, OrphanAfter: w.started.OrphanTimeout,

@@ -17,6 +17,10 @@ import (
 	"github.com/wxflow/wxflow/activities/ledger"
 )
 
+// MessageUpdate carries a Message to a project that is running. It does what MessageSignal does, sooner, since the
+// server stores nothing before it wakes the workflow.
+const MessageUpdate = "message"
+
 // Signals. Their names and payloads never change.
 const (
 	// MessageSignal carries a Message to a project.

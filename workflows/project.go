@@ -44,6 +44,12 @@ func Project(ctx workflow.Context, in ProjectInput) error {
 	listen(ctx, MessageSignal, func(Message) { p.stirred = true })
 	listen(ctx, busySignal, func(busyState) { p.stirred = true })
 	listen(ctx, RecheckSignal, p.recheck)
+	if err := workflow.SetUpdateHandler(ctx, MessageUpdate, func(workflow.Context, Message) error {
+		p.stirred = true
+		return nil
+	}); err != nil {
+		return err
+	}
 	if err := workflow.SetQueryHandler(ctx, "state", func() (activities.View, error) { return p.view, nil }); err != nil {
 		return err
 	}

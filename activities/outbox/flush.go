@@ -14,6 +14,28 @@ import (
 // It is safe to call at any time and any number of times, since the ledger alone says what may go.
 // When ctx ends it still waits for the request in flight, whose outcome would otherwise be unknown.
 func (o *Outbox) Flush(ctx context.Context, to ledger.Recipient) (stalled bool, err error) {
+	return o.asSender(ctx, to, func(channel Channel) (bool, error) {
+		if _, justTried := o.stalls.LoadAndDelete(to); justTried {
+			return true, nil
+		}
+		return o.drain(ctx, channel, to)
+	})
+}
+
+// HeadStart begins the work of a Flush that is on its way, so that people need not wait for Temporal to schedule it.
+// That Flush reports the outcome, and makes no second attempt on a channel that this found out of reach.
+func (o *Outbox) HeadStart(ctx context.Context, to ledger.Recipient) {
+	_, _ = o.asSender(ctx, to, func(channel Channel) (bool, error) {
+		o.stalls.Delete(to)
+		stalled, err := o.drain(ctx, channel, to)
+		if stalled && err == nil {
+			o.stalls.Store(to, true)
+		}
+		return stalled, err
+	})
+}
+
+func (o *Outbox) asSender(ctx context.Context, to ledger.Recipient, work func(Channel) (bool, error)) (stalled bool, err error) {
 	channel, known := o.options.Channels[to.Channel]
 	if !known {
 		return false, fmt.Errorf("there is no channel %q", to.Channel)
@@ -23,7 +45,10 @@ func (o *Outbox) Flush(ctx context.Context, to ledger.Recipient) (stalled bool, 
 		return false, err
 	}
 	defer release()
+	return work(channel)
+}
 
+func (o *Outbox) drain(ctx context.Context, channel Channel, to ledger.Recipient) (stalled bool, err error) {
 	for ctx.Err() == nil {
 		changed := o.options.Ledger.Changed()
 		var abandoned, queue []ledger.Send

@@ -42,14 +42,16 @@ type Outbox struct {
 	mu      sync.Mutex
 	// senders has an entry, closed at its end, for each recipient who is being sent to.
 	senders map[ledger.Recipient]chan struct{}
+	// stalls has the recipients whom a head start found out of reach, until a Flush has reported that.
+	stalls sync.Map
 }
 
-// New starts nothing: bubbles go only during Flush.
+// New starts nothing: bubbles go only during HeadStart and Flush.
 func New(options Options) *Outbox {
 	return &Outbox{options: options, senders: map[ledger.Recipient]chan struct{}{}}
 }
 
-// Sending says whether a Flush for this recipient is in progress.
+// Sending says whether a sender is at work for this recipient.
 func (o *Outbox) Sending(to ledger.Recipient) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()

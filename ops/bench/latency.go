@@ -48,8 +48,8 @@ func warmTurn(r *rig) {
 
 	r.note("| Where a warm turn's time goes, beside the model | p50 | Pi directly |\n|---|---|---|")
 	for i, name := range []string{
-		"phone to inbox", "inbox to accepted (Temporal: signal, workflow task)", "accepted to the model (Pi)",
-		"model to ended (Pi; Temporal: activity, workflow task)", "ended to send_started (Temporal: workflow task)", "send_started to phone",
+		"phone to inbox", "inbox to accepted (Temporal: update, workflow task)", "accepted to the model (Pi)",
+		"model to ended (Pi; Temporal: activity, workflow task)", "ended to send_started", "send_started to phone",
 	} {
 		direct := map[int]string{2: ms(piToModel.median()), 3: ms(piFromModel.median())}[i]
 		r.note("| %s | %s | %s |", name, ms(stretches[i].median()), direct)
