@@ -48,7 +48,7 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 	tx.Release(owner)
 
 	reply, err := decision.Reply(tx), autoreply.ErrNotPending
-	unseen := decision.Send && decision.Text == "" && slices.ContainsFunc(tx.SendsOf(reply.Key("ask")), func(s ledger.Send) bool { return s.State == ledger.Queued })
+	unseen := decision.Send && decision.Text == "" && slices.ContainsFunc(tx.SendsOf(reply.Key("ask")), wasKeptBack)
 	if !unseen && !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
 		err = autoreply.Decide(tx, reply, decision, now.settings.Autoreply.Stale)
 	}
@@ -115,3 +115,8 @@ var lineBreak = regexp.MustCompile(`\r\n|[\n\r\v\f\x{85}\x{2028}\x{2029}]`)
 
 // quoteLines keeps a contact's lines from passing for ours.
 func quoteLines(text string) string { return "> " + lineBreak.ReplaceAllString(text, "\n> ") }
+
+// wasKeptBack says that a bubble could not go when it should have, and has not gone since.
+func wasKeptBack(s ledger.Send) bool {
+	return s.State == ledger.Queued && (s.Backlog || s.Detail != "")
+}

@@ -152,7 +152,7 @@ func (r *receiver) store(batch wechat.Batch) error {
 	woken := ""
 	for _, message := range fresh {
 		if message.Project == "" {
-			r.log.Warn().Str("message", message.ID).Str("why", message.Detail).Msg("message dropped")
+			r.log.Warn().Str("id", message.ID).Str("why", message.Detail).Msg("message dropped")
 		} else if message.Project != woken {
 			woken = message.Project
 			r.w.wakeSoon(message.Project, message.ID)

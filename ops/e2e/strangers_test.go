@@ -110,13 +110,14 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 		})
 		require.NoError(x.T, err)
 	})
-	// Our workflows take no update at all, so it is turned away before its signature is looked at.
-	try("an update", 0, func(x stranger) {
-		update, err := x.UpdateWorkflow(x.Context(), client.UpdateWorkflowOptions{WorkflowID: project, UpdateName: "prompt", WaitForStage: client.WorkflowUpdateStageCompleted})
+	try("an update", 1, func(x stranger) {
+		update, err := x.UpdateWorkflow(x.Context(), client.UpdateWorkflowOptions{
+			WorkflowID: project, UpdateName: workflows.MessageUpdate, Args: []any{workflows.Message{}}, WaitForStage: client.WorkflowUpdateStageCompleted,
+		})
 		if err == nil {
 			err = update.Get(x.Context(), nil)
 		}
-		assert.ErrorContains(x.T, err, "unknown update")
+		assert.ErrorContains(x.T, err, signing.RefusalType)
 	})
 	try("activity tasks", 2, func(x stranger) {
 		signed := x.find(turn.WorkflowID, enums.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED).GetActivityTaskScheduledEventAttributes()

@@ -12,6 +12,7 @@ import (
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/desktopsim"
 	"github.com/wxflow/wxflow/ops/scriptedollama"
+	"github.com/wxflow/wxflow/workers/control"
 )
 
 func promise(t *testing.T, d *desk) {
@@ -35,6 +36,17 @@ func promise(t *testing.T, d *desk) {
 }
 
 func deciding(t *testing.T, d *desk) {
+	unseen := d.Friend("unseen", ledger.Ask)
+	d.Owner.ShutWindow()
+	unseen.Say("held back")
+	d.Until(func(now control.Status) bool { return now.Sends[string(ledger.Held)] > 0 })
+	held := id(unseen.Reply(1, ledger.ReplyAsking))
+	d.Owner.Say("/send " + held)
+	d.Told("not been shown draft " + held)
+	d.Told("> re held back")
+	d.Owner.Say("/drop " + held)
+	unseen.Ends(1, ledger.ReplyDropped)
+
 	f := d.Friend("asked", ledger.Ask)
 	f.Say("hi " + secret)
 	d.Told("> re hi " + secret)
