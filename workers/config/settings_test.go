@@ -67,7 +67,7 @@ func TestMistakesNameTheFileTheLineAndTheFix(t *testing.T) {
 		`colour = "red"`:          `choose from: language, pi,`,
 		`turn_timeout = 30`:       `write a time with its unit`,
 		`turn_timeout = "-1s"`:    `write 0s or more`,
-		`keep_for = "0d"`:         `write 1ms or more`,
+		`keep_for = "0d"`:         `write 1s or more`,
 		`bubble_chars = 4.000`:    `write a whole number`,
 		`language = "fr"`:         `write one of: zh, en`,
 		`language = en`:           `not valid TOML`,
