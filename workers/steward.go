@@ -98,7 +98,8 @@ func (s *steward) bridgeChores(tx *ledger.Tx, settled time.Time) (chores []chore
 		}
 		_, configured := roster.Projects[project.ID]
 		switch {
-		case slices.Contains(overdue, project.ID) || len(own) > 0 && !slices.ContainsFunc(own, ledger.Turn.Running):
+		case slices.Contains(overdue, project.ID) || slices.ContainsFunc(own, func(t ledger.Turn) bool { return needsTelling(tx, t) }) ||
+			len(own) > 0 && !slices.ContainsFunc(own, ledger.Turn.Running):
 			chores = append(chores, chore{"wake/" + project.ID, 16 * round, func() error {
 				return errors.Join(w.evict(w.scope.Project(project)), w.wake(project.ID, ""))
 			}})
@@ -110,6 +111,13 @@ func (s *steward) bridgeChores(tx *ledger.Tx, settled time.Time) (chores []chore
 		}
 	}
 	return chores
+}
+
+// needsTelling says that the ledger has an answer or a stop which the project must pass on to the turn. The step that
+// recorded it may have been lost with its update, leaving no message pending that would wake the project.
+func needsTelling(tx *ledger.Tx, turn ledger.Turn) bool {
+	question, open := tx.OpenQuestion(turn.ID)
+	return turn.Running() && (turn.Stop != "" || open && question.Answer != nil)
 }
 
 // checkTurn takes up a turn that has lost its workflow. If someone ended that workflow, they meant the turn to stop.

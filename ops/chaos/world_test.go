@@ -164,7 +164,9 @@ func (w *world) freeze() *stage.Worker {
 	for range 100 { // a notice that stays started for longer has reached the service
 		worker.Signal(syscall.SIGSTOP)
 		if !w.sees(func(tx *ledger.Tx) bool {
-			return slices.ContainsFunc(tx.RecentSends(ledger.SendStarted, -1), func(s ledger.Send) bool { return s.Kind == ledger.KindNotice })
+			// One that still looks queued may be in the commit that starts it, which a restart completes.
+			underway := slices.Concat(tx.RecentSends(ledger.SendStarted, -1), tx.RecentSends(ledger.Queued, -1))
+			return slices.ContainsFunc(underway, func(s ledger.Send) bool { return s.Kind == ledger.KindNotice && !s.Tried() })
 		}) {
 			break
 		}
