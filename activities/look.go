@@ -177,7 +177,12 @@ type Latest struct {
 	Turn    string `json:"turn,omitempty"`
 	// Underway says that the asking message itself released it from being held.
 	Underway bool `json:"underway,omitempty"`
+	// WhyNots repeat those that the user may have missed, since a later answer would otherwise hide them.
+	WhyNots []Post `json:"whyNots,omitempty"`
 }
+
+// maxWhyNots leaves most of a reply window to the answer.
+const maxWhyNots = 3
 
 // LastAnswer has no Turn when there is none.
 func (b *Bridge) LastAnswer(_ context.Context, asker Asker) (latest Latest, err error) {
@@ -186,6 +191,11 @@ func (b *Bridge) LastAnswer(_ context.Context, asker Asker) (latest Latest, err 
 		id, underway := tx.LastAnswer(asker.User, message.Seq)
 		turn, _ := tx.Turn(id)
 		latest = Latest{Project: turn.Project, Turn: turn.ID, Underway: underway}
+		for _, doubtful := range tx.DoubtfulWhyNots(asker.User, maxWhyNots) {
+			latest.WhyNots = append(latest.WhyNots, Post{
+				Key: ledger.RepeatKey(doubtful.ID), Kind: doubtful.Kind, To: Audience{These: []string{asker.User}}, Text: []Text{{Send: doubtful.ID}},
+			})
+		}
 	})
 	return latest, err
 }

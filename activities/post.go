@@ -102,7 +102,8 @@ func (b *Bridge) compose(entry Entry, post Post) (bubbles []ledger.Send, err err
 				Key: post.Key, Recipient: ledger.WeChatUser(user), Project: entry.Project, Turn: entry.Turn,
 				Question: post.Question, Kind: post.Kind, Text: text, File: post.File, NoHold: post.NoHold,
 			}
-			if entry.Project != "" && roster.Whereabouts(tx, user) != entry.Project && (text != "" || post.File != "") {
+			labelled := len(post.Text) > 0 && post.Text[0].Send != 0 // a bubble got its label, if any, when it was first composed
+			if entry.Project != "" && !labelled && roster.Whereabouts(tx, user) != entry.Project && (text != "" || post.File != "") {
 				message.Text = label(tx.Project(entry.Project).Name, text+post.IfAway)
 			}
 			messages = append(messages, message)

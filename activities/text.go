@@ -18,6 +18,8 @@ type Text struct {
 	// Message finds it in the inbox, less its first Skip bytes.
 	Message string `json:"message,omitempty"`
 	Skip    int    `json:"skip,omitempty"`
+	// Send finds it in a bubble.
+	Send int64 `json:"send,omitempty"`
 }
 
 // refer gives the Text for something that keep has stored.
@@ -46,6 +48,10 @@ func spell(tx *ledger.Tx, parts ...Text) string {
 			message, _ := tx.Message(part.Message)
 			words := message.Words()
 			whole.WriteString(words[min(part.Skip, len(words)):])
+		}
+		if part.Send != 0 {
+			bubble, _ := tx.Send(part.Send)
+			whole.WriteString(bubble.Text)
 		}
 	}
 	return whole.String()

@@ -62,16 +62,16 @@ func (p *project) onCommand(ctx workflow.Context, m activities.Incoming, line li
 	c, known := findCommand(line.name)
 	switch {
 	case !known:
-		return p.reply(ctx, m, p.say(say.Unknown, activities.Headline("/"+line.name, 40)))
+		return p.turnAway(ctx, bundle{m}, p.say(say.Unknown, activities.Headline("/"+line.name, 40)))
 	case len(line.args) > c.maxArgs:
-		return p.reply(ctx, m, p.say(say.Usage, p.say(c.help)))
+		return p.turnAway(ctx, bundle{m}, p.say(say.Usage, p.say(c.help)))
 	case c.whileBusy:
 		return c.run(p, ctx, m, line.args)
 	}
 	p.endChoice(m.Origin.User)
 	if p.busy() {
 		turn, asking := p.view.Asking()
-		return p.reply(ctx, m, p.say(pick(asking && mayAnswer(m.Origin, turn.Origin), say.AnswerFirst, say.BusyForCommand), c.name))
+		return p.turnAway(ctx, bundle{m}, p.say(pick(asking && mayAnswer(m.Origin, turn.Origin), say.AnswerFirst, say.BusyForCommand), c.name))
 	}
 	return c.run(p, ctx, m, line.args)
 }
@@ -100,23 +100,21 @@ func (p *project) asker(m activities.Incoming) activities.Asker {
 
 // last is the one way in which a chat gets something again that may have arrived.
 func (p *project) last(ctx workflow.Context, m activities.Incoming, _ []string) error {
-	if entry := p.repeatingQuestion(m); len(entry.Posts) > 0 {
-		return p.tell(ctx, entry)
-	}
 	latest, err := local(ctx, do.LastAnswer, p.asker(m))
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case latest.Turn == "":
-		return p.reply(ctx, m, p.say(say.NoLast))
-	case latest.Underway:
-		return p.tell(ctx, p.settling(m))
 	}
-	entry := p.settling(m, activities.Post{
-		Key: m.ID + "/last", Kind: ledger.KindAnswer, To: toOrigin(m.Origin),
-		Text: []activities.Text{{Turn: latest.Turn, Name: ledger.AnswerText}},
-	})
-	entry.Project, entry.Turn = latest.Project, latest.Turn
+	entry := p.repeatingQuestion(m)
+	if len(entry.Posts) == 0 && latest.Turn != "" && !latest.Underway {
+		entry.Project, entry.Turn = latest.Project, latest.Turn
+		entry.Posts = []activities.Post{{
+			Key: m.ID + "/last", Kind: ledger.KindAnswer, To: toOrigin(m.Origin),
+			Text: []activities.Text{{Turn: latest.Turn, Name: ledger.AnswerText}},
+		}}
+	}
+	if entry.Posts = append(entry.Posts, latest.WhyNots...); len(entry.Posts) == 0 && latest.Turn == "" {
+		return p.reply(ctx, m, p.say(say.NoLast))
+	}
 	return p.tell(ctx, entry)
 }
 

@@ -98,8 +98,11 @@ func (t *turn) finishing(end ending) activities.Finishing {
 	if end.hasAnswer() {
 		f.Posts = append(f.Posts, activities.Post{Key: ledger.AnswerKey(t.ID), Kind: ledger.KindAnswer, To: t.answerAudience(), Text: []activities.Text{end.answer}})
 	}
-	if callerReadsError := t.Turn.Origin.Source == ledger.FromCLI && f.Error != ""; end.remark != "" && !callerReadsError {
-		f.Posts = append(f.Posts, notice(t.ID+"/ending", t.origin(), end.remark))
+	switch key := t.ID + "/ending"; {
+	case f.Error != "" && t.Turn.Origin.Source != ledger.FromCLI: // a caller reads the error in the turn's record
+		f.Posts = append(f.Posts, whyNot(key, t.Turn.Origin, end.remark))
+	case f.Error == "" && end.remark != "":
+		f.Posts = append(f.Posts, notice(key, t.origin(), end.remark))
 	}
 	return f
 }

@@ -26,6 +26,15 @@ func notice(key string, to activities.Audience, text string) activities.Post {
 	return activities.Post{Key: key, Kind: ledger.KindNotice, To: to, Text: []activities.Text{inline(text)}}
 }
 
+// whyNot tells an origin why their message did not run, or not to its end.
+func whyNot(key string, origin ledger.Origin, text string) activities.Post {
+	post := notice(key, toOrigin(origin), text)
+	if !post.To.Caller { // a caller reads its notes from the ledger, and can miss none
+		post.Kind = ledger.KindWhyNot
+	}
+	return post
+}
+
 // languageOf is the language in which an origin is spoken to. The command line speaks English.
 func languageOf(origin ledger.Origin, settings activities.Settings) say.Language {
 	if origin.Source == ledger.FromCLI {

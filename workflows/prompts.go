@@ -98,7 +98,8 @@ func (p *project) whyBusy(m activities.Incoming) string {
 }
 
 func (p *project) turnAway(ctx workflow.Context, messages bundle, why string) error {
-	return p.tell(ctx, activities.Entry{Project: p.ID, Settles: messages.ids(), Posts: []activities.Post{replyTo(messages[0], why)}})
+	post := whyNot(messages[0].ID+"/reply", messages[0].Origin, why)
+	return p.tell(ctx, activities.Entry{Project: p.ID, Settles: messages.ids(), Posts: []activities.Post{post}})
 }
 
 func (p *project) chatLine() []activities.TurnView {
@@ -166,7 +167,7 @@ func (p *project) acknowledge(messages bundle) []activities.Post {
 		echo.Text = append(echo.Text, activities.Text{Message: m.ID, Skip: parseLine(m).verbatim})
 	}
 	if i := slices.IndexFunc(messages, func(m activities.Incoming) bool { return m.Mute || isEmpty(m) }); i >= 0 {
-		return []activities.Post{echo, notice(first.ID+"/left-out", toOrigin(first.Origin), p.whyEmpty(messages[i]))}
+		return []activities.Post{echo, whyNot(first.ID+"/left-out", first.Origin, p.whyEmpty(messages[i]))}
 	}
 	return []activities.Post{echo}
 }

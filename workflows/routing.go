@@ -21,11 +21,11 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 	case m.Origin.Source == ledger.FromCLI:
 		return true, p.onRequest(ctx, m)
 	case !m.Before.IsZero():
-		return true, p.tell(ctx, p.settling(m, notice(fmt.Sprint("too-old/", m.Origin.User, "/", m.Before.Unix()), toOrigin(m.Origin), p.say(say.TooOld))))
+		return true, p.tell(ctx, p.settling(m, whyNot(fmt.Sprint("too-old/", m.Origin.User, "/", m.Before.Unix()), m.Origin, p.say(say.TooOld))))
 	case !p.view.Enabled && m.Origin.Source != ledger.FromWeChat:
 		return true, p.refuse(ctx, m, "the project is disabled")
 	case !p.view.Enabled:
-		return true, p.reply(ctx, m, p.say(say.Disabled, p.view.Project.Name))
+		return true, p.turnAway(ctx, bundle{m}, p.say(say.Disabled, p.view.Project.Name))
 	case m.Origin.Source != ledger.FromWeChat: // nobody is there to be refused, so it waits its turn
 		return true, p.accept(ctx, bundle{m}, p.busy())
 	}
@@ -43,7 +43,7 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 		}
 	}
 	if isEmpty(m) {
-		return true, p.reply(ctx, m, p.whyEmpty(m))
+		return true, p.turnAway(ctx, bundle{m}, p.whyEmpty(m))
 	}
 	return p.onPrompt(ctx, m, later)
 }

@@ -77,7 +77,7 @@ func (p *project) cleared(m activities.Incoming, line []activities.TurnView) (po
 	tell := func(origin ledger.Origin, count int) {
 		key := m.ID + "/cleared/" + origin.String()
 		if !slices.ContainsFunc(posts, func(post activities.Post) bool { return post.Key == key }) {
-			posts = append(posts, notice(key, toOrigin(origin), p.say(pick(count == 1, say.LineClearedOne, say.LineCleared), strconv.Itoa(count))))
+			posts = append(posts, whyNot(key, origin, p.say(pick(count == 1, say.LineClearedOne, say.LineCleared), strconv.Itoa(count))))
 		}
 	}
 	if m.Origin.Source == ledger.FromWeChat {

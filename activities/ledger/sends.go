@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -36,11 +37,16 @@ const (
 	KindQuestion  Kind = "question"
 	KindNotice    Kind = "notice"
 	KindBroadcast Kind = "broadcast"
+	// KindWhyNot stands in for an answer: it tells a sender why their message did not run, or not to its end.
+	KindWhyNot Kind = "why_not"
 	// KindFile is a file that the agent sends during its turn, or its caption.
 	KindFile     Kind = "file"
 	KindProgress Kind = "progress"
 	KindEcho     Kind = "echo"
 )
+
+// Awaited says that a person waits for such a bubble, and so must be warned when it may be missing.
+func (k Kind) Awaited() bool { return k == KindAnswer || k == KindQuestion || k == KindWhyNot }
 
 // Recipient is one conversation on one channel. Its bubbles go in order.
 type Recipient struct {
@@ -155,6 +161,19 @@ func (tx *Tx) LastAnswer(user string, message int64) (turn string, underway bool
 		Queued, message, user, KindAnswer)
 	return turn, underway
 }
+
+// DoubtfulWhyNots lists the latest of a user's that are unknown and have not been repeated under their RepeatKey, oldest first.
+func (tx *Tx) DoubtfulWhyNots(user string, limit int) []Send {
+	sends := all(tx, (*Send).fields, selectSends+`AS doubtful INDEXED BY sends_by_kind WHERE address = ? AND kind = ? AND state = ?
+		AND NOT EXISTS (SELECT 1 FROM sends WHERE key = ? || doubtful.id) ORDER BY id DESC LIMIT ?`, user, KindWhyNot, Unknown, repeatPrefix, limit)
+	slices.Reverse(sends)
+	return sends
+}
+
+const repeatPrefix = "repeat/"
+
+// RepeatKey is the key of the one copy of a bubble that its recipient may ask for.
+func RepeatKey(send int64) string { return repeatPrefix + strconv.FormatInt(send, 10) }
 
 // Delivery is what is known of one message for one recipient: the worst state among its bubbles.
 type Delivery struct {

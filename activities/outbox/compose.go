@@ -68,7 +68,7 @@ func blocked(message ledger.Send, why string) []ledger.Send {
 	message.Text, message.File = why, ""
 	failed := message
 	failed.State, failed.Detail = ledger.Failed, why
-	if awaited := message.Kind == ledger.KindAnswer || message.Kind == ledger.KindQuestion; awaited && message.Recipient == ledger.WeChatUser(message.Address) {
+	if message.Kind.Awaited() && message.Recipient == ledger.WeChatUser(message.Address) {
 		message.Kind, message.Question = ledger.KindNotice, ""
 		return []ledger.Send{failed, message}
 	}

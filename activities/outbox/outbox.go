@@ -13,7 +13,7 @@ import (
 
 // Phrases are the sender's own words, in the user's language.
 type Phrases struct {
-	// MayBeMissing follows an answer or question that was left unknown.
+	// MayBeMissing follows an awaited message that was left unknown.
 	MayBeMissing string
 	// ContinuedInFile ends the opening of a text that goes as a file.
 	ContinuedInFile string

@@ -166,6 +166,13 @@ func TestOneNoticeFollowsWhatIsInDoubt(t *testing.T) {
 		c.flush()
 		assert.Equal(t, []string{doubt}, c.shown())
 	})
+	t.Run("or what stands in for an answer", func(t *testing.T) {
+		c := openChat(t)
+		c.phone.FailSends(simulator.ResetLost, simulator.ResetLost)
+		c.send(ledger.KindNotice, "the status")
+		c.send(ledger.KindWhyNot, "busy")
+		assert.Equal(t, []string{doubt}, c.shown())
+	})
 	t.Run("and a notice never causes another", func(t *testing.T) {
 		c := openChat(t)
 		c.phone.FailSends(simulator.ResetLost, simulator.ResetLost)

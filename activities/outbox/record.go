@@ -86,10 +86,11 @@ func hold(tx *ledger.Tx, channel Channel, bubbles []ledger.Send, window Window, 
 	}
 }
 
-// raiseDoubt queues one notice for the latest answer or question of a request, however many of that one's bubbles are unknown.
+// raiseDoubt queues one notice for the latest awaited message of a request, however many of that one's bubbles are unknown.
+// The notice itself is not awaited, so it never causes another.
 func (o *Outbox) raiseDoubt(tx *ledger.Tx, bubbles []ledger.Send) {
 	for _, bubble := range slices.Backward(bubbles) {
-		if bubble.Kind == ledger.KindAnswer || bubble.Kind == ledger.KindQuestion {
+		if bubble.Kind.Awaited() {
 			tx.Enqueue([]ledger.Send{{
 				Key: "doubt/" + bubble.Key + "/" + bubble.Address, Recipient: bubble.Recipient, Project: bubble.Project,
 				Kind: ledger.KindNotice, Text: o.options.Phrases().MayBeMissing,

@@ -166,7 +166,7 @@ func (j *judge) checkEndings(c chat, tasks []task, prompted map[string]int) {
 		case steered && i == 0: // it ends as the message that was steered into it
 		case notices > 0 && t.mayFail:
 			notices--
-		case doubts > 0 && prompted[t.name] > 0:
+		case doubts > 0 && (prompted[t.name] > 0 || t.mayFail):
 			doubts--
 		case notices > 0:
 			j.object("%s failed, although no fault could harm it", t.name)
@@ -175,8 +175,8 @@ func (j *judge) checkEndings(c chat, tasks []task, prompted map[string]int) {
 			j.object("%s was lost in silence", t.name)
 		}
 	}
-	// A yes or no that finds no question is a prompt like any other.
-	if others := c.countSaid("yes", "no"); notices > others || c.count(say.Steered, say.InLine) > 1+others {
+	// A yes or no that finds no question is a prompt like any other, and /last repeats a notice that was in doubt.
+	if others := c.countSaid("yes", "no"); notices > others+min(c.countSaid("/last"), c.count(say.MayBeMissing)) || c.count(say.Steered, say.InLine) > 1+others {
 		j.object("%s got a notice twice, or for no message", c.person)
 	}
 }

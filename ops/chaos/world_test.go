@@ -20,6 +20,7 @@ import (
 	"github.com/wxflow/wxflow/ops/scriptedmodel"
 	"github.com/wxflow/wxflow/ops/simulator"
 	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
 // server is the kind of Temporal that a world runs on.
@@ -157,16 +158,16 @@ func (w *world) sees(condition func(*ledger.Tx) bool) (met bool) {
 	return w.ledger != nil && w.ledger.Read(func(tx *ledger.Tx) { met = condition(tx) }) == nil && met
 }
 
-// freeze stops the worker where it is, but not between a notice's send_started and its request. A notice that is
-// cut off there may neither be sent again nor cause another, so nobody could be told: see docs/chaos.md.
+// freeze stops the worker where it is, but not between send_started and the request of the warning that something may be
+// missing. That warning is the last resort, and never causes another: see docs/chaos.md.
 func (w *world) freeze() *stage.Worker {
 	worker := w.currentWorker()
-	for range 100 { // a notice that stays started for longer has reached the service
+	for range 100 { // a warning that stays started for longer has reached the service
 		worker.Signal(syscall.SIGSTOP)
 		if !w.sees(func(tx *ledger.Tx) bool {
 			// One that still looks queued may be in the commit that starts it, which a restart completes.
 			underway := slices.Concat(tx.RecentSends(ledger.SendStarted, -1), tx.RecentSends(ledger.Queued, -1))
-			return slices.ContainsFunc(underway, func(s ledger.Send) bool { return s.Kind == ledger.KindNotice && !s.Tried() })
+			return slices.ContainsFunc(underway, func(s ledger.Send) bool { return s.Text == say.English.Say(say.MayBeMissing) && !s.Tried() })
 		}) {
 			break
 		}

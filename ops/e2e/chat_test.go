@@ -17,6 +17,7 @@ import (
 
 	"github.com/wxflow/wxflow/ops/simulator"
 	"github.com/wxflow/wxflow/workers/control"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
 func TestOnePersonsChat(t *testing.T) {
@@ -82,6 +83,17 @@ func TestOnePersonsChat(t *testing.T) {
 		s.quiet(alice)
 		assert.Equal(t, 2, s.Until(func(control.Status) bool { return true }).Sends["unknown"], "the answer, and the notice")
 		s.says(alice, "/last", "precious")
+	})
+	s.step("a refusal that is lost is not lost in silence, and /last brings it once", func(t *testing.T, s talk) {
+		s.hold(alice, "in the way")
+		alice.FailSends(simulator.ResetLost)
+		s.says(alice, "me too", "send /last")
+		s.Model.Open("in the way")
+		s.hears(alice, "in the way")
+		s.says(alice, "/last", "in the way", say.English.Say(say.Busy))
+		s.says(alice, "/last", "in the way")
+		s.quiet(alice)
+		s.neverRun("me too")
 	})
 	s.step("a refused answer is held, and goes before the next", func(t *testing.T, s talk) {
 		s.hold(alice, "belated")

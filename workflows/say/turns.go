@@ -97,7 +97,7 @@ var (
 
 // The sender's own words.
 var (
-	MayBeMissing    = Phrase{"刚才的回答或问题可能没有送达。如果没收到，请发送 /last。", "My last answer or question may not have arrived. If it is missing, send /last."}
+	MayBeMissing    = Phrase{"刚才的回复或问题可能没有送达。如果没收到，请发送 /last。", "My last reply or question may not have arrived. If it is missing, send /last."}
 	ContinuedInFile = Phrase{"（内容较长，全文见下面的文件）", "(The whole text is in the file below.)"}
 	WholeFile       = Phrase{"全文.md", "full-text.md"}
 	BacklogFile     = Phrase{"之前未能发出的消息.md", "held-messages.md"}
