@@ -54,6 +54,24 @@ func TestAnAnswerSkipsAUserWhoWasRemovedDuringTheTurn(t *testing.T) {
 	assert.Equal(t, Posted{ledger.WeChatUser("alice")}, posted)
 }
 
+func TestAResetWorkflowCannotRepeatAChoice(t *testing.T) {
+	b, write := bridgeInTurn(t, ledger.Job{})
+	write(func(tx *ledger.Tx) {
+		tx.Take(ledger.Message{ID: "m", Project: "web"})
+		tx.Settle("m", "", "")
+	})
+	env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment()
+	env.RegisterActivity(b)
+	entry := Entry{Project: "web", Settles: []string{"m"}}
+	for activity, in := range map[string]any{"SetDefault": Choosing{Entry: entry, Session: "old"}, "Pick": Picking{Entry: entry, Topic: Models}} {
+		result, err := env.ExecuteActivity(activity, in)
+		require.NoError(t, err)
+		var done Done
+		require.NoError(t, result.Get(&done))
+		assert.Zero(t, done, "had %s been tried, it would have failed", activity)
+	}
+}
+
 func TestPiIsAskedToCompactAtMostOnce(t *testing.T) {
 	b, _ := bridgeInTurn(t, ledger.Job{Compact: true})
 	env := new(testsuite.WorkflowTestSuite).NewTestActivityEnvironment()

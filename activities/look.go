@@ -69,11 +69,11 @@ type Incoming struct {
 }
 
 // Look reads a project's state.
-func (b *Bridge) Look(_ context.Context, project string) (View, error) {
-	roster := b.Roster()
-	configured, exists := roster.Projects[project]
-	view := View{Enabled: configured.Enabled, Deleted: !exists, Paused: roster.Paused, WhenBusy: configured.WhenBusy, Settings: roster.Settings}
-	err := b.Ledger.Read(func(tx *ledger.Tx) {
+func (b *Bridge) Look(_ context.Context, project string) (view View, err error) {
+	err = b.Ledger.Read(func(tx *ledger.Tx) {
+		roster := b.Roster() // a reload changes it within the commit that stores its events
+		configured, exists := roster.Projects[project]
+		view = View{Enabled: configured.Enabled, Deleted: !exists, Paused: roster.Paused, WhenBusy: configured.WhenBusy, Settings: roster.Settings}
 		view.Project = tx.Project(project)
 		for _, turn := range tx.Unfinished(project) {
 			if turn.Running() {
@@ -184,16 +184,22 @@ type Latest struct {
 // maxWhyNots leaves most of a reply window to the answer.
 const maxWhyNots = 3
 
-// LastAnswer has no Turn when there is none.
+// LastAnswer has no Turn when there is none, and gives nothing of a project from which the user has been removed.
 func (b *Bridge) LastAnswer(_ context.Context, asker Asker) (latest Latest, err error) {
 	err = b.Ledger.Read(func(tx *ledger.Tx) {
 		message, _ := tx.Message(asker.Message)
 		id, underway := tx.LastAnswer(asker.User, message.Seq)
-		turn, _ := tx.Turn(id)
-		latest = Latest{Project: turn.Project, Turn: turn.ID, Underway: underway}
+		projects := b.Roster().Projects
+		if turn, _ := tx.Turn(id); projects[turn.Project].Admits(asker.User) {
+			latest = Latest{Project: turn.Project, Turn: turn.ID, Underway: underway}
+		}
 		for _, doubtful := range tx.DoubtfulWhyNots(asker.User, maxWhyNots) {
+			if !projects[doubtful.Project].Admits(asker.User) {
+				continue
+			}
 			latest.WhyNots = append(latest.WhyNots, Post{
-				Key: ledger.RepeatKey(doubtful.ID), Kind: doubtful.Kind, To: Audience{These: []string{asker.User}}, Text: []Text{{Send: doubtful.ID}},
+				Key: ledger.RepeatKey(doubtful.ID), Kind: doubtful.Kind, To: Audience{These: []string{asker.User}},
+				Text: []Text{{Send: doubtful.ID}}, Unlabelled: true, // it has its label already
 			})
 		}
 	})

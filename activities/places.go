@@ -3,16 +3,21 @@ package activities
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/wxflow/wxflow/activities/ledger"
 )
 
-// Place is a project that a user can switch to.
+// Place is a project that a user can switch to, unless it is Disabled.
 type Place struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	Busy bool   `json:"busy,omitempty"`
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Disabled bool   `json:"disabled,omitempty"`
+	Busy     bool   `json:"busy,omitempty"`
+	// Theirs says that the running turn is the user's own, and Asking that it waits for an answer to a question that they were sent.
+	Theirs bool `json:"theirs,omitempty"`
+	Asking bool `json:"asking,omitempty"`
 }
 
 // Places lists them by name.
@@ -20,9 +25,16 @@ func (b *Bridge) Places(_ context.Context, user string) (places []Place, err err
 	roster := b.Roster()
 	err = b.Ledger.Read(func(tx *ledger.Tx) {
 		for id, project := range roster.Projects {
-			if roster.CanVisit(user, id) {
-				places = append(places, Place{ID: id, Name: project.Name, Busy: len(tx.Unfinished(id)) > 0})
+			if !project.Admits(user) {
+				continue
 			}
+			place := Place{ID: id, Name: project.Name, Disabled: !project.Enabled}
+			for _, turn := range tx.Unfinished(id) {
+				question, awaited := tx.Awaited(turn)
+				place.Busy, place.Theirs = true, place.Theirs || turn.Running() && turn.Origin.User == user
+				place.Asking = place.Asking || awaited && tx.WasAsked(user, question.Dialog.ID, math.MaxInt64)
+			}
+			places = append(places, place)
 		}
 	})
 	slices.SortFunc(places, func(a, b Place) int { return cmp.Compare(a.Name, b.Name) })

@@ -13,6 +13,8 @@ type Audience struct {
 	// Users is all who are in the project at that moment, but for Except.
 	Users  bool   `json:"users,omitempty"`
 	Except string `json:"except,omitempty"`
+	// OrAway gives it, while nobody is in the project, to all who could be.
+	OrAway bool `json:"orAway,omitempty"`
 	// These get it wherever they are.
 	These []string `json:"these,omitempty"`
 	// Caller is the command that waits on the turn.
@@ -27,11 +29,12 @@ type Post struct {
 	To   Audience    `json:"to"`
 	// Text is given in parts that are joined.
 	Text []Text `json:"text,omitempty"`
-	// IfAway is added for someone who is in another project now.
-	IfAway   string `json:"ifAway,omitempty"`
-	File     string `json:"file,omitempty"`
-	Question string `json:"question,omitempty"`
-	NoHold   bool   `json:"noHold,omitempty"`
+	// Someone who is in another project now gets it with this one's name and with IfAway, unless it is Unlabelled.
+	IfAway     string `json:"ifAway,omitempty"`
+	Unlabelled bool   `json:"unlabelled,omitempty"`
+	File       string `json:"file,omitempty"`
+	Question   string `json:"question,omitempty"`
+	NoHold     bool   `json:"noHold,omitempty"`
 }
 
 // Entry is what an activity records in the same commit as its own change, so that a crash cannot part the two.
@@ -102,8 +105,7 @@ func (b *Bridge) compose(entry Entry, post Post) (bubbles []ledger.Send, err err
 				Key: post.Key, Recipient: ledger.WeChatUser(user), Project: entry.Project, Turn: entry.Turn,
 				Question: post.Question, Kind: post.Kind, Text: text, File: post.File, NoHold: post.NoHold,
 			}
-			labelled := len(post.Text) > 0 && post.Text[0].Send != 0 // a bubble got its label, if any, when it was first composed
-			if entry.Project != "" && !labelled && roster.Whereabouts(tx, user) != entry.Project && (text != "" || post.File != "") {
+			if entry.Project != "" && !post.Unlabelled && roster.Whereabouts(tx, user) != entry.Project && (text != "" || post.File != "") {
 				message.Text = label(tx.Project(entry.Project).Name, text+post.IfAway)
 			}
 			messages = append(messages, message)
@@ -125,6 +127,9 @@ func (a Audience) resolve(tx *ledger.Tx, roster *Roster, project string) []strin
 	users := slices.Clone(a.These)
 	if a.Users {
 		users = append(users, roster.Users(tx, project)...)
+	}
+	if a.OrAway && len(users) == 0 {
+		users = slices.Concat(roster.Projects[project].Members, roster.Projects[project].Guests)
 	}
 	slices.Sort(users)
 	return slices.DeleteFunc(slices.Compact(users), func(user string) bool { return user == "" || user == a.Except })

@@ -143,7 +143,7 @@ func (b *Bridge) Steer(ctx context.Context, s Steering) (steered Steered, err er
 	if err != nil {
 		return Steered{}, err
 	}
-	if steered.Taken, err = b.Agents.Steer(ctx, s.Project, turn.Instance, turn.Run(), first.TurnID(), prompt); !steered.Taken {
+	if steered.Taken, err = b.Agents.Steer(ctx, s.Project, turn.Instance, turn.Run(), first.ID, prompt); !steered.Taken {
 		if err := unlessGone(err); err != nil {
 			return Steered{}, err
 		}

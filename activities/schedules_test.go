@@ -105,7 +105,7 @@ func TestAScheduleNeverOverlapsItself(t *testing.T) {
 	assert.Empty(t, r.fire(3*time.Hour), "in line")
 	r.at(0, func(tx *ledger.Tx) { tx.BeginTurn(turn) })
 	assert.Empty(t, r.fire(4*time.Hour), "running")
-	assert.Contains(t, r.schedules()[0].Skipped, "not through")
+	assert.Contains(t, r.schedules()[0].Skipped, "had not ended")
 	r.finish(turn)
 	assert.Len(t, r.fire(5*time.Hour), 1)
 	assert.Empty(t, r.schedules()[0].Skipped)

@@ -42,10 +42,7 @@ type Done struct {
 	Declined []string `json:"declined,omitempty"`
 }
 
-var (
-	errNoFolder = errors.New("the project's directory is missing; put it back, or create the project anew")
-	errTooLate  = errors.New("the project has moved on")
-)
+var errNoFolder = errors.New("the project's directory is missing; put it back, or create the project anew")
 
 func problemOf(err error) *Problem {
 	if err == nil {
@@ -71,10 +68,10 @@ func (b *Bridge) withAgent(ctx context.Context, entry Entry, change func(context
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
 
-	project := b.Roster().Projects[entry.Project]
-	if err := change(ctx, project); errors.Is(err, errTooLate) {
-		return Done{}, nil
-	} else if err != nil {
+	if late, err := b.tooLate(entry); late || err != nil {
+		return Done{}, err
+	}
+	if err := change(ctx, b.Roster().Projects[entry.Project]); err != nil {
 		return Done{Problem: problemOf(err)}, ctx.Err()
 	}
 	posted, err := b.commit(entry, func(tx *ledger.Tx) bool {
@@ -99,9 +96,6 @@ type Opening struct {
 func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 	var before, info agent.Info
 	done, err := b.withAgent(ctx, o.Entry, func(ctx context.Context, project Project) (err error) {
-		if err := b.checkInTime(o.Entry); err != nil {
-			return err
-		}
 		if _, err := os.Stat(project.Cwd); errors.Is(err, fs.ErrNotExist) {
 			return errNoFolder
 		}
@@ -132,10 +126,9 @@ func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 	return done, err
 }
 
-// checkInTime keeps a workflow that was reset from taking the agent away from a later turn.
-func (b *Bridge) checkInTime(entry Entry) error {
-	var late bool
-	err := b.Ledger.Read(func(tx *ledger.Tx) {
+// tooLate keeps a workflow that was reset from undoing a later choice, or taking the agent away from a later turn.
+func (b *Bridge) tooLate(entry Entry) (late bool, err error) {
+	err = b.Ledger.Read(func(tx *ledger.Tx) {
 		if turn, _ := tx.Turn(entry.Turn); entry.Turn != "" {
 			late = turn.Stage != ledger.Begun || turn.Stop != ""
 		}
@@ -147,18 +140,12 @@ func (b *Bridge) checkInTime(entry Entry) error {
 			late = late || turn.Stage == ledger.Handed && turn.Job.OwnRun == "" && turn.ID != entry.Turn
 		}
 	})
-	if err == nil && late {
-		return errTooLate
-	}
-	return err
+	return late, err
 }
 
 // Release ends the agent, unless it has a turn. History and the default session stay.
 func (b *Bridge) Release(ctx context.Context, entry Entry) (Done, error) {
 	return b.withAgent(ctx, entry, func(ctx context.Context, _ Project) error {
-		if err := b.checkInTime(entry); err != nil {
-			return err
-		}
 		return b.Agents.Release(ctx, entry.Project)
 	}, func(tx *ledger.Tx) { tx.Activate(entry.Project, "") })
 }

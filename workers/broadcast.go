@@ -39,21 +39,6 @@ func (w *process) broadcast(ctx context.Context, request control.BroadcastReques
 	return delivery, err
 }
 
-// deliveryOf counts a message's recipients, and says whether the sender has tried them all.
 func (w *process) deliveryOf(tx *ledger.Tx, key string) (delivery control.Delivery, tried bool) {
-	delivery.Details, tried = []control.DeliveryDetail{}, true
-	for _, d := range tx.Deliveries(key) {
-		switch tried = tried && d.Tried; {
-		case d.Succeeded():
-			delivery.Succeeded++
-		case d.Requested:
-			delivery.Failed++
-		default:
-			delivery.Skipped++
-		}
-		delivery.Details = append(delivery.Details, control.DeliveryDetail{
-			UserID: d.Address, Account: w.roster().Accounts[d.Address].Name, State: string(d.State), Detail: d.Detail,
-		})
-	}
-	return delivery, tried
+	return control.DeliveryOf(tx, key, w.loaded.Load().registry)
 }

@@ -2,18 +2,13 @@ package workers
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/agent"
-	"github.com/wxflow/wxflow/activities/ledger"
-	"github.com/wxflow/wxflow/activities/outbox"
 	"github.com/wxflow/wxflow/activities/wechat"
 	"github.com/wxflow/wxflow/workers/config"
-	"github.com/wxflow/wxflow/workflows/say"
 )
 
 // loaded is the config in force. It never changes: a reload makes a new one.
@@ -107,31 +102,4 @@ func (w *process) problem(project activities.Project) string {
 		return agent.ErrNoPi.Error()
 	}
 	return ""
-}
-
-func (w *process) newOutbox() *outbox.Outbox {
-	channels := map[string]outbox.Channel{ledger.WeChatChannel: outbox.WeChat{
-		Ledger: w.ledger,
-		Rules: func() outbox.WeChatRules {
-			s := w.loaded.Load().settings
-			return outbox.WeChatRules{Chars: s.BubbleChars, Bytes: s.BubbleBytes, Allowance: s.SendAllowance, ReplyWindow: s.ReplyWindow, Gap: s.SendGap}
-		},
-		Account: func(user string) (string, *wechat.Client) {
-			account := w.roster().Accounts[user]
-			return account.Bot, account.Client
-		},
-	}}
-	for _, f := range w.features {
-		maps.Copy(channels, f.channels)
-	}
-	return outbox.New(outbox.Options{
-		Ledger: w.ledger, Dir: filepath.Join(w.Folders.Data, "outbox"), Channels: channels, Screen: w.screen, OnVerdict: w.sent, Log: w.Log,
-		Phrases: func() outbox.Phrases {
-			language := say.Language(w.roster().Settings.Language)
-			return outbox.Phrases{
-				MayBeMissing: language.Say(say.MayBeMissing), ContinuedInFile: language.Say(say.ContinuedInFile),
-				WholeFile: language.Say(say.WholeFile), BacklogFile: language.Say(say.BacklogFile),
-			}
-		},
-	})
 }

@@ -66,17 +66,22 @@ func (w *process) checkPrompt(project activities.Project, request control.Prompt
 		return checked, err
 	}
 	for _, reply := range request.Reply {
-		switch user, toUser := strings.CutPrefix(reply, "user:"); {
+		user, toUser := strings.CutPrefix(reply, "user:")
+		switch named, _ := w.loaded.Load().registry.Account(user); {
 		case reply == "caller":
 			checked.ToCaller = true
 		case !toUser:
 			return checked, fmt.Errorf("--reply %q is no destination; use caller, user:all or user:<id>", reply)
+		case user == "all" && len(users) == 0:
+			return checked, control.NobodyIn(project.Name)
 		case user == "all":
 			checked.ToUsers = append(checked.ToUsers, users...)
 		case slices.Contains(users, user):
 			checked.ToUsers = append(checked.ToUsers, user)
+		case slices.Contains(users, named.UserID):
+			checked.ToUsers = append(checked.ToUsers, named.UserID)
 		default:
-			return checked, fmt.Errorf("%q is not a user of project %q; `wxflow accounts` shows the user ids", user, project.Name)
+			return checked, fmt.Errorf("%q is not in project %q now; `wxflow accounts` shows each user's name, id and project", user, project.Name)
 		}
 	}
 	return checked, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -66,7 +67,7 @@ func (w *process) startReceivers(now *loaded) {
 
 func (r *receiver) run(ctx context.Context) {
 	if r.broken != nil {
-		r.set(control.LoginNeeded, r.broken.Error()+"; run `wxflow login`")
+		r.needLogin(r.broken)
 		return
 	}
 	defer func() {
@@ -84,7 +85,7 @@ func (r *receiver) run(ctx context.Context) {
 		switch got, err := r.poll(ctx); {
 		case ctx.Err() != nil:
 		case errors.Is(err, wechat.ErrLoginNeeded):
-			r.set(control.LoginNeeded, err.Error())
+			r.needLogin(wechat.ErrLoginNeeded)
 			_ = r.w.ledger.Write(func(tx *ledger.Tx) { tx.ShutWindow(r.BotID, "login needed") }) // else the next send finds it out
 			sleep(ctx, staleProbe)
 		case err != nil:
@@ -115,11 +116,14 @@ func (r *receiver) poll(ctx context.Context) (got int, err error) {
 			return 0, err
 		}
 	}
+	if batch.Unreadable > 0 {
+		r.log.Warn().Int("count", batch.Unreadable).Msg("messages with no readable sender were dropped; if one was yours, look for a newer wxflow")
+	}
 	r.set(control.Online, "")
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.status.LastPoll = time.Now()
-	return len(batch.Messages) + batch.Skipped, nil
+	return len(batch.Messages) + batch.Skipped + batch.Unreadable, nil
 }
 
 // store commits the batch with its cursor, and only then tells anyone.
@@ -188,6 +192,10 @@ func (r *receiver) route(tx *ledger.Tx, m wechat.Message, poll string) ledger.Me
 		}
 	}
 	return message
+}
+
+func (r *receiver) needLogin(why error) {
+	r.set(control.LoginNeeded, fmt.Sprintf("%v; run `wxflow login --name %s`", why, r.Name))
 }
 
 // set logs a change of state once, however long the state lasts.

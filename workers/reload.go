@@ -6,7 +6,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/control"
 )
 
@@ -35,6 +38,9 @@ func (w *process) apply(request control.ReloadRequest) (reloaded control.Reloade
 	before := cmp.Or(w.loaded.Load(), new(loaded))
 	now, err := w.load(before)
 	if err != nil {
+		return reloaded, nil, err
+	}
+	if err := w.checkRegistryExists(); err != nil {
 		return reloaded, nil, err
 	}
 	zerolog.SetGlobalLevel(now.settings.LogLevel)
@@ -72,6 +78,19 @@ func (w *process) apply(request control.ReloadRequest) (reloaded control.Reloade
 		}
 	}
 	return reloaded, halts, err
+}
+
+// checkRegistryExists keeps a lost file from passing for the deletion of every project, with its schedules and sessions.
+func (w *process) checkRegistryExists() error {
+	path := w.Folders.RegistryFile()
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var known int
+	if err := w.ledger.Read(func(tx *ledger.Tx) { known = len(tx.Projects()) }); err != nil || known == 0 {
+		return err
+	}
+	return fmt.Errorf("%s is missing, though the ledger knows projects; put it back, use `wxflow restore`, or begin anew with `wxflow setup`", path)
 }
 
 func seed(tx *ledger.Tx, now *loaded) {
@@ -165,11 +184,14 @@ func dropHeldForStrangers(tx *ledger.Tx, roster *activities.Roster) {
 	}
 }
 
-func (w *process) needRestart(now *loaded) []string {
+func (w *process) needRestart(now *loaded) (warnings []string) {
 	if s := now.settings; s.Pi != w.started.Pi || s.OrphanTimeout != w.started.OrphanTimeout || s.MetricsAddress != w.started.MetricsAddress {
-		return []string{"pi, orphan_timeout and metrics_address change only when the worker starts; restart it"}
+		warnings = append(warnings, "pi, orphan_timeout and metrics_address change only when the worker starts; restart it")
 	}
-	return nil
+	if env, err := config.ReadEnvFile(w.Folders); err != nil || !maps.Equal(env, w.startedEnv) {
+		warnings = append(warnings, w.Folders.EnvFile()+" has changed, and is read only when the worker starts; restart it")
+	}
+	return warnings
 }
 
 // awaitHalts returns once the turns have ended, the agents are released, and the sender has tried to tell the origins.

@@ -103,11 +103,10 @@ func (w *process) runSchedule(tx *ledger.Tx, s ledger.Schedule) error {
 	if project := w.roster().Projects[s.Project]; !project.Enabled {
 		return fmt.Errorf("project %q is disabled; run `wxflow project enable %s`", project.Name, project.Name)
 	}
-	message := tx.RunSchedule(s)
-	if message == "" {
-		return errors.New("the schedule's last run is not through; wait for it, or stop it with `wxflow abort`")
+	if tx.StillRunning(s) {
+		return errors.New("the schedule's last run has not ended; wait for it, or stop it with `wxflow abort`")
 	}
-	w.wakeSoon(s.Project, message) // its look waits for this commit
+	w.wakeSoon(s.Project, tx.RunSchedule(s)) // its look waits for this commit
 	return nil
 }
 

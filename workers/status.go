@@ -34,16 +34,26 @@ func (w *process) status(ctx context.Context) control.Status {
 	}
 	w.reloading.Unlock()
 
+	// These may block, so they are asked before the ledger is taken.
+	for _, project := range now.registry.Projects {
+		info, _ := w.bridge.Agents.Info(project.ID)
+		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, AgentPID: info.PID, Error: w.problem(now.roster.Projects[project.ID])})
+	}
+
 	err := w.ledger.Read(func(tx *ledger.Tx) {
 		for i, account := range status.Accounts {
-			status.Accounts[i].Project = now.roster.Projects[now.roster.Whereabouts(tx, account.UserID)].Name
+			home := now.roster.Accounts[account.UserID].Home
+			status.Accounts[i].Project = now.roster.Projects[home].Name
+			if place := now.roster.Whereabouts(tx, account.UserID); place != home {
+				status.Accounts[i].SwitchedTo = now.roster.Projects[place].Name
+			}
 			if tx.UnconfirmedRun(ledger.WeChatUser(account.UserID), unconfirmedAlarm) {
 				status.Warnings = append(status.Warnings, fmt.Sprintf(
 					"WeChat gave no message id for the last %d sends to %s, and may be dropping them; check the phone, and send less for a day", unconfirmedAlarm, account.Name))
 			}
 		}
-		for _, project := range now.registry.Projects {
-			status.Projects = append(status.Projects, w.projectStatus(tx, now.roster.Projects[project.ID], status.Temporal.Error == ""))
+		for i, project := range now.registry.Projects {
+			w.completeStatus(tx, &status.Projects[i], now.roster.Projects[project.ID], status.Temporal.Error == "")
 		}
 		status.Sends = tx.Troubled()
 	})
@@ -76,13 +86,12 @@ func (w *process) temporalStatus(ctx context.Context) control.TemporalStatus {
 	return status
 }
 
-func (w *process) projectStatus(tx *ledger.Tx, project activities.Project, temporalAnswers bool) control.ProjectStatus {
+// completeStatus adds what the ledger knows, and keeps an error only if it is the project's state.
+func (w *process) completeStatus(tx *ledger.Tx, status *control.ProjectStatus, project activities.Project, temporalAnswers bool) {
 	known := tx.Project(project.ID)
-	info, _ := w.bridge.Agents.Info(project.ID)
-	status := control.ProjectStatus{
-		Name: project.Name, State: control.Idle, WorkflowID: w.scope.Project(known),
-		ActiveSession: known.Active, DefaultSession: known.Default, AgentPID: info.PID,
-	}
+	problem := cmp.Or(status.Error, known.Problem)
+	status.State, status.Error, status.WorkflowID = control.Idle, "", w.scope.Project(known)
+	status.ActiveSession, status.DefaultSession = known.Active, known.Default
 	turns := tx.Unfinished(project.ID)
 	if i := slices.IndexFunc(turns, ledger.Turn.Running); i >= 0 {
 		turn := turns[i]
@@ -92,7 +101,7 @@ func (w *process) projectStatus(tx *ledger.Tx, project activities.Project, tempo
 			status.State = control.Waiting
 		}
 	}
-	switch problem := cmp.Or(w.problem(project), known.Problem); {
+	switch {
 	case !project.Enabled && status.Turn == nil:
 		status.State = control.Disabled
 	case !temporalAnswers:
@@ -100,5 +109,4 @@ func (w *process) projectStatus(tx *ledger.Tx, project activities.Project, tempo
 	case problem != "" && status.Turn == nil:
 		status.State, status.Error = control.Broken, problem
 	}
-	return status
 }

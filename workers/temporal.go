@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -74,6 +75,8 @@ type connection struct {
 	embedded Embedded
 	ui       string
 	profile  string
+	// stopping is set once the worker's activities are being cut short on purpose.
+	stopping atomic.Bool
 }
 
 // connect uses the address given; else a server that answers on the usual port; else an embedded one.
@@ -128,7 +131,7 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	options.Namespace, options.Interceptors = c.namespace, []interceptor.ClientInterceptor{c.guard}
-	options.Logger = log.NewStructuredLogger(slog.New(zerolog.NewSlogHandler(logger.Level(zerolog.WarnLevel))))
+	options.Logger = log.NewStructuredLogger(slog.New(zerolog.NewSlogHandler(c.quieten(logger))))
 	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect())
 	if isLoopback(options.HostPort) { // compression there costs time and saves nothing
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
@@ -149,6 +152,16 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	}
 	c.address, c.identity, c.ui = options.HostPort, described.GetNamespaceInfo().GetId(), uiBeside(options.HostPort)
 	return nil
+}
+
+// quieten is for the SDK, which logs every attempt of an activity that waits out a full disk, and every one that a stop ends.
+func (c *connection) quieten(logger zerolog.Logger) zerolog.Logger {
+	return logger.Level(zerolog.WarnLevel).Sample(&zerolog.BurstSampler{Burst: 20, Period: time.Minute}).
+		Hook(zerolog.HookFunc(func(event *zerolog.Event, _ zerolog.Level, _ string) {
+			if c.stopping.Load() {
+				event.Discard()
+			}
+		}))
 }
 
 // uiBeside guesses only where there is a rule: `temporal server start-dev` puts its UI 1000 above its own port.

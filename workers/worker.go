@@ -38,8 +38,9 @@ type Options struct {
 type process struct {
 	Options
 	// started are the settings at start, of which some cannot change while it runs.
-	started   config.Settings
-	startedAt time.Time
+	started    config.Settings
+	startedEnv map[string]string
+	startedAt  time.Time
 
 	ledger       *ledger.Ledger
 	temporal     *connection
@@ -62,6 +63,9 @@ type process struct {
 func Run(ctx context.Context, options Options) (err error) {
 	w := &process{Options: options, startedAt: time.Now(), receivers: map[string]*receiver{}}
 	if w.started, err = config.LoadSettings(w.Folders); err != nil {
+		return err
+	}
+	if w.startedEnv, err = config.ReadEnvFile(w.Folders); err != nil {
 		return err
 	}
 	zerolog.SetGlobalLevel(w.started.LogLevel)
@@ -160,6 +164,7 @@ func (w *process) serve(ctx context.Context, stopIntake func()) error {
 		return fmt.Errorf("start polling Temporal: %w", err)
 	}
 	defer tasks.Stop()
+	defer w.temporal.stopping.Store(true)
 	defer stopIntake()
 
 	commands, err := w.listen()

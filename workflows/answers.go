@@ -75,15 +75,28 @@ func readAnswer(q activities.Question, m activities.Incoming, skip int) (answer 
 	reply := plain(m.Text[skip:])
 	switch q.Kind {
 	case "confirm":
-		reply = withoutFullStop(reply)
-		answer.Confirmed = slices.Contains([]string{"y", "yes", "ok", "是", "是的", "好", "好的", "确认", "同意"}, reply)
-		return answer, answer.Confirmed || slices.Contains([]string{"n", "no", "否", "不", "不是", "不要", "取消"}, reply)
+		answer.Confirmed, understood = readConsent(reply)
+		return answer, understood
 	case "select":
 		answer.Option = readOption(q.Options, strings.TrimSpace(m.Text[skip:]), reply)
 		return answer, answer.Option > 0
 	}
 	answer.Input = activities.Text{Message: m.ID, Skip: skip}
 	return answer, reply != "" || m.Clipped
+}
+
+func readConsent(reply string) (given, understood bool) {
+	reply = withoutFullStop(reply)
+	given = slices.Contains([]string{"y", "yes", "ok", "是", "是的", "好", "好的", "确认", "确定", "可以", "同意"}, reply)
+	return given, given || slices.Contains([]string{"n", "no", "否", "不", "不是", "不要", "不行", "不可以", "取消"}, reply)
+}
+
+// looksLikeAnswer is true of a bare yes, no, or option's label.
+func looksLikeAnswer(m activities.Incoming) bool {
+	reply := withoutFullStop(plain(m.Text))
+	_, isConsent := readConsent(reply)
+	_, isLetter := letterIndex(reply)
+	return !m.Media && (isConsent || isLetter || isNumber(reply))
 }
 
 // readOption counts from 1, and gives 0 for a reply that is no option. An option's own text wins over a label.
@@ -102,10 +115,6 @@ func readOption(options []string, typed, reply string) int {
 		return n
 	}
 	return 0
-}
-
-func withoutFullStop(reply string) string {
-	return strings.TrimSuffix(strings.TrimSuffix(reply, "。"), ".")
 }
 
 func letterIndex(reply string) (index int, isLetter bool) {

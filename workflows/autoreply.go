@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
@@ -57,7 +56,7 @@ type ContactInput struct {
 
 type contact struct {
 	ContactInput
-	stirred bool
+	attention
 	// child is the reply whose workflow this run waits for, and lost one whose end Temporal may never report.
 	child, lost int64
 }
@@ -85,7 +84,7 @@ func Contact(ctx workflow.Context, in ContactInput) error {
 			if view.Reply != 0 && view.Reply != c.child {
 				c.startReply(ctx, view.Reply)
 			}
-			err = workflow.Await(ctx, func() bool { return c.stirred })
+			err = c.awaitStir(ctx)
 		}
 		if err != nil {
 			return err
@@ -95,7 +94,7 @@ func Contact(ctx workflow.Context, in ContactInput) error {
 }
 
 func (c *contact) closeBurst(ctx workflow.Context, view autoreply.ContactView) error {
-	if stirred, err := waitFor(ctx, &c.stirred, min(view.Quiet-view.SinceLast, view.LongestBurst-view.SinceFirst), "quiet time"); stirred || err != nil {
+	if stirred, err := c.waitOut(ctx, min(view.Quiet-view.SinceLast, view.LongestBurst-view.SinceFirst), "quiet time"); stirred || err != nil {
 		return err
 	}
 	_, err := local(ctx, desk.BeginReply, c.ID)
@@ -121,12 +120,4 @@ func (c *contact) startReply(ctx workflow.Context, reply int64) {
 			c.child, c.lost = 0, 0
 		}
 	})
-}
-
-// waitFor says whether a signal cut the wait short.
-func waitFor(ctx workflow.Context, stirred *bool, wait time.Duration, why string) (bool, error) {
-	if wait <= 0 {
-		return false, nil
-	}
-	return workflow.AwaitWithOptions(ctx, workflow.AwaitOptions{Timeout: wait, TimerOptions: workflow.TimerOptions{Summary: why}}, func() bool { return *stirred })
 }

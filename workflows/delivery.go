@@ -19,7 +19,7 @@ func Delivery(ctx workflow.Context, to ledger.Recipient) error {
 		if err := workflow.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
+		if hasLongHistory(ctx) {
 			return workflow.NewContinueAsNewError(ctx, Delivery, to)
 		}
 	}

@@ -41,10 +41,12 @@ func (t *turn) holdDialog(ctx workflow.Context, q activities.Question) error {
 		if q.Timeout > 0 && (limit == 0 || q.Timeout < limit) {
 			limit = q.Timeout
 		}
-		if !t.await(ctx, limit, "dialog timeout", func() bool { return slices.Contains(t.answered, q.ID) || t.stopped || t.over }) {
-			if err := t.timeOut(ctx, q, limit); err != nil {
-				return err
-			}
+		settled, err := awaitWithin(ctx, limit, "dialog timeout", func() bool { return slices.Contains(t.answered, q.ID) || t.stopped || t.over })
+		if err == nil && !settled {
+			err = t.timeOut(ctx, q, limit)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	_, err = local(ctx, do.Relay, activities.Asking{Entry: t.entry(), Question: q.ID})
@@ -57,15 +59,4 @@ func (t *turn) timeOut(ctx workflow.Context, q activities.Question, limit time.D
 	posted, err := local(ctx, do.Answer, activities.Answering{Entry: t.entry(post), Question: q.ID, Cancelled: true})
 	t.deliver(ctx, posted)
 	return err
-}
-
-// await says whether the condition came true within the limit, of which 0 is none.
-func (t *turn) await(ctx workflow.Context, limit time.Duration, summary string, condition func() bool) bool {
-	if limit == 0 {
-		return workflow.Await(ctx, condition) == nil
-	}
-	timed, stopTimer := workflow.WithCancel(ctx)
-	defer stopTimer()
-	met, _ := workflow.AwaitWithOptions(timed, workflow.AwaitOptions{Timeout: limit, TimerOptions: workflow.TimerOptions{Summary: summary}}, condition)
-	return met
 }

@@ -112,5 +112,7 @@ func (t *turn) answerAudience() activities.Audience {
 	if t.Turn.Origin.Source == ledger.FromCLI || t.Turn.Origin.Source == ledger.FromPeer {
 		return activities.Audience{These: t.Turn.Job.Request.ToUsers}
 	}
-	return activities.Audience{Users: true, These: t.origin().These}
+	audience := t.origin()
+	audience.Users = true
+	return audience
 }

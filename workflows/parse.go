@@ -34,7 +34,7 @@ func parseLine(m activities.Incoming) line {
 			return line{verbatim: len(m.Text) - len(rest)}
 		}
 	}
-	words := append(strings.FieldsFunc(text, isBlank), "")
+	words := append(strings.FieldsFunc(unpunctuated(text), isBlank), "")
 	return line{isCommand: true, name: strings.ToLower(words[0]), args: words[min(1, len(words)-1) : len(words)-1]}
 }
 
@@ -46,6 +46,15 @@ func narrow(text string) string { return width.Fold.String(text) }
 // plain is a short reply with all that does not matter taken out: width, case and surrounding space.
 func plain(text string) string {
 	return strings.ToLower(strings.Join(strings.FieldsFunc(narrow(text), isBlank), " "))
+}
+
+func withoutFullStop(reply string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(reply, "。"), ".")
+}
+
+// unpunctuated is for a command, which a phone's keyboard readily ends as a sentence. Unlike "yes?", it means the same either way.
+func unpunctuated(command string) string {
+	return strings.TrimRightFunc(command, func(r rune) bool { return isBlank(r) || strings.ContainsRune("。.!?", r) })
 }
 
 func isBlank(r rune) bool {

@@ -26,6 +26,8 @@ func TestCommandsAsPhonesTypeThem(t *testing.T) {
 		"／ｓｔａｔｕｓ":                {"status"},
 		"\u3000 /Status\u00a0\n": {"status"},
 		"\ufeff/STATUS\u200b":    {"status"},
+		"/abort。":                {"abort"},
+		"／project　api！？ ":        {"project", "api"},
 		"/ status":               {"status"},
 		"／resume　ＡｂＣ１":           {"resume", "AbC1"},
 		"/project my  项目":        {"project", "my", "项目"},

@@ -34,13 +34,11 @@ type PeerInput struct {
 
 type correspondent struct {
 	PeerInput
-	// view is what the ledger said last; stirred says that it may have changed.
-	view    activities.PeerView
-	stirred bool
+	attention
+	// view is what the ledger said last.
+	view activities.PeerView
 	// pushing lasts through an attempt and the pause after it; attempting, only through the attempt.
 	pushing, attempting bool
-	// alarm is when the silence timer next fires, or zero.
-	alarm time.Time
 }
 
 // Peer lasts as long as the pair. It retries queued mail, replies for the bound project, and watches for silence.
@@ -62,7 +60,7 @@ func Peer(ctx workflow.Context, in PeerInput) error {
 		} else if acted {
 			continue
 		}
-		if err := workflow.Await(ctx, func() bool { return c.stirred }); err != nil {
+		if err := c.awaitStir(ctx); err != nil {
 			return err
 		}
 	}
@@ -107,7 +105,7 @@ func (c *correspondent) act(ctx workflow.Context) (acted bool, err error) {
 	case view.Awaited == "" || view.SilentAbout != "" || timeout == 0:
 		return false, nil
 	case view.AwaitedFor < timeout:
-		c.wakeIn(ctx, timeout-view.AwaitedFor)
+		c.wakeIn(ctx, timeout-view.AwaitedFor, "wait for a reply")
 		return false, nil
 	default:
 		_, err = local(ctx, doMail.AlertOnPeer, activities.Alerting{
@@ -127,30 +125,4 @@ func inPlaceOfAnswer(mail activities.FinishedMail) say.Phrase {
 		return say.MailAborted
 	}
 	return pick(mail.Forgotten, say.MailForgotten, say.MailNotRun)
-}
-
-// wakeIn keeps a timer that is due no later, so that a lively exchange does not set one for each message.
-func (c *correspondent) wakeIn(ctx workflow.Context, wait time.Duration) {
-	at := workflow.Now(ctx).Add(wait)
-	if !c.alarm.IsZero() && c.alarm.Before(at.Add(time.Second)) {
-		return
-	}
-	c.alarm = at
-	timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: "wait for a reply"})
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		_ = timer.Get(ctx, nil) // it fails only when the workflow is cancelled
-		if c.stirred = true; c.alarm.Equal(at) {
-			c.alarm = time.Time{}
-		}
-	})
-}
-
-func (t *turn) sendToPeer(ctx workflow.Context, call activities.Call) (toolResult, error) {
-	mailed, err := local(ctx, doMail.SendMail, activities.Mailing{
-		Key: "turn/" + t.ID + "/" + call.ID, Project: t.Project.ID, Peer: call.Args["peer"], Text: call.Args["text"],
-	})
-	if mailed.Refusal != "" {
-		return toolResult{text: "Not sent: " + mailed.Refusal, failed: true}, err
-	}
-	return toolResult{text: "Queued as " + mailed.ID + ". Do not send it again or wait for it: a reply starts a turn of its own."}, err
 }

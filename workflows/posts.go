@@ -7,7 +7,8 @@ import (
 	"github.com/wxflow/wxflow/workflows/say"
 )
 
-var allUsers = activities.Audience{Users: true}
+// allUsers is for what no person began, such as a schedule's answer, which must not vanish while its only user is in another project.
+var allUsers = activities.Audience{Users: true, OrAway: true}
 
 // toOrigin is whoever a message or turn came from. Where no person is behind it, the project's users stand in.
 func toOrigin(origin ledger.Origin) activities.Audience {
@@ -67,8 +68,6 @@ func explain(language say.Language, problem *activities.Problem, session string,
 		return language.Say(say.SessionAmbiguous)
 	case activities.CompactionUnknown:
 		return language.Say(say.CompactionUnknown)
-	case activities.NothingToCompact:
-		return language.Say(say.NothingToCompact)
 	}
 	return language.Say(say.AgentFailed, problem.Detail)
 }

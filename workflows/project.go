@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -24,11 +23,10 @@ type ProjectInput struct {
 type project struct {
 	ProjectInput
 	errands
+	attention
 	scope Scope
-	// view is what the ledger said last; stirred says that it may have changed.
-	view    activities.View
-	stirred bool
-	alarms  []time.Time
+	// view is what the ledger said last.
+	view activities.View
 
 	children []*child
 	choices  []*choice
@@ -71,7 +69,7 @@ func Project(ctx workflow.Context, in ProjectInput) error {
 		case p.view.Deleted && len(p.view.Running)+len(p.view.Messages) == 0:
 			return p.close(ctx, nil)
 		}
-		if err := workflow.Await(ctx, func() bool { return p.stirred }); err != nil {
+		if err := p.awaitStir(ctx); err != nil {
 			return err
 		}
 	}
@@ -117,20 +115,6 @@ func (p *project) close(ctx workflow.Context, result error) error {
 		return err
 	}
 	return result
-}
-
-// wakeIn has the project look again by then. An earlier alarm will do, since every look sets its alarms anew.
-func (p *project) wakeIn(ctx workflow.Context, wait time.Duration, why string) {
-	at := workflow.Now(ctx).Add(wait)
-	if slices.ContainsFunc(p.alarms, func(alarm time.Time) bool { return !alarm.After(at) }) {
-		return
-	}
-	p.alarms = append(p.alarms, at)
-	timer := workflow.NewTimerWithOptions(ctx, wait, workflow.TimerOptions{Summary: why})
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		_ = timer.Get(ctx, nil) // it fails only when the project is cancelled
-		p.alarms, p.stirred = slices.DeleteFunc(p.alarms, at.Equal), true
-	})
 }
 
 func (p *project) language() say.Language { return say.Language(p.view.Settings.Language) }

@@ -25,8 +25,8 @@ type ReplyInput struct {
 type deskReply struct {
 	ReplyInput
 	errands
-	view    autoreply.ReplyView
-	stirred bool
+	attention
+	view autoreply.ReplyView
 	// pause is the last one before a retry. retryAt and confirmBy are set while that wait lasts.
 	pause              time.Duration
 	retryAt, confirmBy time.Time
@@ -81,7 +81,7 @@ func (r *deskReply) step(ctx workflow.Context) error {
 	case view.State == ledger.ReplyApproved:
 		return r.queue(ctx)
 	}
-	if stirred, err := waitFor(ctx, &r.stirred, r.view.Left, "the owner's decision"); stirred || err != nil {
+	if stirred, err := r.waitOut(ctx, r.view.Left, "the owner's decision"); stirred || err != nil {
 		return err
 	}
 	return r.end(ctx, ledger.ReplyStale)
@@ -127,7 +127,7 @@ func (r *deskReply) retry(ctx workflow.Context) error {
 		r.pause = min(max(2*r.pause, firstRetry), lastRetry)
 		r.retryAt = workflow.Now(ctx).Add(r.pause)
 	}
-	if stirred, err := waitFor(ctx, &r.stirred, r.retryAt.Sub(workflow.Now(ctx)), "try again"); stirred || err != nil {
+	if stirred, err := r.waitOut(ctx, r.retryAt.Sub(workflow.Now(ctx)), "try again"); stirred || err != nil {
 		return err
 	}
 	r.retryAt = time.Time{}
@@ -138,7 +138,7 @@ func (r *deskReply) awaitOwnRow(ctx workflow.Context) error {
 	if r.confirmBy.IsZero() {
 		r.confirmBy = workflow.Now(ctx).Add(r.view.ConfirmFor)
 	}
-	if stirred, err := waitFor(ctx, &r.stirred, r.confirmBy.Sub(workflow.Now(ctx)), "our own row"); stirred || err != nil {
+	if stirred, err := r.waitOut(ctx, r.confirmBy.Sub(workflow.Now(ctx)), "our own row"); stirred || err != nil {
 		return err
 	}
 	if _, err := run(ctx, desk.ReadChat, r.view.Contact); err != nil {

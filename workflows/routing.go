@@ -21,7 +21,9 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 	case m.Origin.Source == ledger.FromCLI:
 		return true, p.onRequest(ctx, m)
 	case !m.Before.IsZero():
-		return true, p.tell(ctx, p.settling(m, whyNot(fmt.Sprint("too-old/", m.Origin.User, "/", m.Before.Unix()), m.Origin, p.say(say.TooOld))))
+		entry := p.settling(m, whyNot(fmt.Sprint("too-old/", m.Origin.User, "/", m.Before.Unix()), m.Origin, p.say(say.TooOld)))
+		entry.Posts[0].Unlabelled = true // it is said once for all of the sender's projects
+		return true, p.tell(ctx, entry)
 	case !p.view.Enabled && m.Origin.Source != ledger.FromWeChat:
 		return true, p.refuse(ctx, m, "the project is disabled")
 	case !p.view.Enabled:
@@ -39,6 +41,11 @@ func (p *project) route(ctx workflow.Context, m activities.Incoming, later []act
 	}
 	if c := p.choiceOf(m.Origin.User); c != nil && line.verbatim == 0 {
 		if acted, err := p.onChoice(ctx, m, c); acted || err != nil {
+			return acted, err
+		}
+	}
+	if looksLikeAnswer(m) {
+		if acted, err := p.onStrayAnswer(ctx, m); acted || err != nil {
 			return acted, err
 		}
 	}

@@ -24,8 +24,10 @@ func (p *project) abort(ctx workflow.Context, m activities.Incoming, _ []string)
 	line := p.chatLine()
 	fromChat, chose := m.Origin.Source == ledger.FromWeChat, p.endChoice(m.Origin.User)
 	if len(p.view.Running)+len(line) == 0 {
-		if fromChat {
-			return p.reply(ctx, m, p.say(pick(chose, say.ChoiceLeft, say.NothingToAbort)))
+		if fromChat && chose {
+			return p.reply(ctx, m, p.say(say.ChoiceLeft))
+		} else if fromChat {
+			return p.nothingToAbort(ctx, m)
 		}
 		return p.tell(ctx, p.settling(m))
 	}

@@ -68,6 +68,16 @@ func (t *turn) sendFile(ctx workflow.Context, post activities.Post, call activit
 	return t.sendAndSee(ctx, post)
 }
 
+func (t *turn) sendToPeer(ctx workflow.Context, call activities.Call) (toolResult, error) {
+	mailed, err := local(ctx, doMail.SendMail, activities.Mailing{
+		Key: "turn/" + t.ID + "/" + call.ID, Project: t.Project.ID, Peer: call.Args["peer"], Text: call.Args["text"],
+	})
+	if mailed.Refusal != "" {
+		return toolResult{text: "Not sent: " + mailed.Refusal, failed: true}, err
+	}
+	return toolResult{text: "Queued as " + mailed.ID + ". Do not send it again or wait for it: a reply starts a turn of its own."}, err
+}
+
 // sendAndSee waits for the sender, so that the agent learns what really became of its message.
 func (t *turn) sendAndSee(ctx workflow.Context, post activities.Post) (toolResult, error) {
 	var flushes errands

@@ -134,7 +134,7 @@ func (t *turn) follow(ctx workflow.Context) (ending, error) {
 				}
 			}
 		}
-		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() && len(t.questions) == 0 && !t.stopped {
+		if hasLongHistory(ctx) && len(t.questions) == 0 && !t.stopped {
 			if err := workflow.Await(ctx, t.done); err != nil {
 				return ending{}, err
 			}
@@ -149,6 +149,8 @@ func (t *turn) compact(ctx workflow.Context) (ending, error) {
 	case errors.Is(err, errStopped): // compaction is no run, so an abort does not reach it
 		_, err = local(ctx, do.Kill, t.ID)
 		return ending{}, err
+	case done.Problem != nil && done.Problem.Trouble == activities.NothingToCompact:
+		return ending{outcome: ledger.Success, remark: t.language.Say(say.NothingToCompact)}, err
 	case done.Problem != nil:
 		return failure(explain(t.language, done.Problem, "", t.Project)), err
 	}
@@ -172,7 +174,7 @@ func (t *turn) guard(ctx, cancellable workflow.Context) {
 	// Neither activity can fail while the workflow runs: both are retried for ever, and the context is never cancelled.
 	_, _ = local(ctx, do.Stop, activities.Stopping{Entry: t.entry(), Turns: []string{t.ID}, Reason: reason})
 	t.stopped = true
-	if grace := t.Settings.AbortGrace; grace > 0 && !t.await(ctx, grace, "abort grace", func() bool { return t.over }) {
+	if over, _ := awaitWithin(ctx, t.Settings.AbortGrace, "abort grace", func() bool { return t.over }); !over {
 		_, _ = local(ctx, do.Kill, t.ID)
 	}
 }

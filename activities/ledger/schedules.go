@@ -113,11 +113,17 @@ func (tx *Tx) LastRunOf(s Schedule) (pending bool, turn Turn) {
 	return message.Pending, turn
 }
 
+// StillRunning says that a schedule's latest run is waiting or running.
+func (tx *Tx) StillRunning(s Schedule) bool {
+	pending, turn := tx.LastRunOf(s)
+	return pending || turn.Stage == Waiting || turn.Running()
+}
+
 // RunSchedule saves s together with a message that runs it, and returns that message's id.
-// If the last run is not through, it saves s as skipped, and returns "".
+// While the last run is still waiting or running, it saves s as skipped, and returns "".
 func (tx *Tx) RunSchedule(s Schedule) (message string) {
-	s.LastAt, s.Skipped = tx.Now, "its last run was not through"
-	if pending, turn := tx.LastRunOf(s); !pending && turn.Stage != Waiting && !turn.Running() {
+	s.LastAt, s.Skipped = tx.Now, "the run before it had not ended"
+	if !tx.StillRunning(s) {
 		message = "schedule/" + s.ID + "/" + strings.ToLower(rand.Text()[:12])
 		s.LastRun, s.Skipped = message, ""
 		tx.Take(Message{ID: message, Project: s.Project, Origin: Origin{Source: FromSchedule, Name: s.Name}, Body: Body{Text: s.Text}})

@@ -128,7 +128,7 @@ func (tx *Tx) RecentSends(state SendState, limit int) (sends []Send) {
 func (tx *Tx) Troubled() map[string]int {
 	counts := map[string]int{}
 	for _, state := range []SendState{Queued, Held, Unknown} {
-		counts[string(state)] = scalar[int](tx, "SELECT count(*) FROM sends WHERE state = ?", state)
+		counts[string(state)] = scalar[int](tx, "SELECT count(*) FROM sends WHERE state = ? AND detail != ?", state, dismissed)
 	}
 	return counts
 }

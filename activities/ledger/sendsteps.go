@@ -77,9 +77,12 @@ func (tx *Tx) Drop(id int64, why string) bool {
 	return tx.exec("UPDATE sends SET state = ?, detail = ? WHERE id = ? AND state IN (?, ?)", Failed, why, id, Queued, Held) > 0
 }
 
+const dismissed = "dropped by hand; it may have arrived"
+
 // Dismiss is for a person who has seen that a bubble is unknown and will leave it at that. It says whether it was.
+// The bubble stays unknown, since that is the truth, but no longer counts as Troubled.
 func (tx *Tx) Dismiss(id int64) bool {
-	return tx.exec("UPDATE sends SET state = ?, detail = 'dropped by hand; it may have arrived' WHERE id = ? AND state = ?", Failed, id, Unknown) > 0
+	return tx.exec("UPDATE sends SET detail = ? WHERE id = ? AND state = ?", dismissed, id, Unknown) > 0
 }
 
 // Expire gives up the bubbles that have waited since before a time.
@@ -94,6 +97,7 @@ func (tx *Tx) Resend(bubble Send) (id int64) {
 		return bubble.ID
 	}
 	bubble.Key = fmt.Sprintf("resend/%d/%d", bubble.ID, tx.Now.UnixNano())
+	// As a broadcast it is no question, no latest answer, and never dropped to save room.
 	bubble.Kind, bubble.Question, bubble.NoHold, bubble.Backlog = KindBroadcast, "", false, false
 	tx.insertSend(bubble, 0)
 	return scalar[int64](tx, "SELECT last_insert_rowid()")

@@ -84,13 +84,22 @@ func parseCron(text string) (*cron.SpecSchedule, error) {
 	return spec, nil
 }
 
-func parseInterval(text string) (time.Duration, error) {
-	interval, err := time.ParseDuration(text)
-	if number, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(number, 10, 16)
-		interval = time.Duration(days) * day
+// ParseDuration reads a Go duration that may begin with whole days, as in 7d or 1d12h.
+func ParseDuration(text string) (time.Duration, error) {
+	number, rest, inDays := strings.Cut(text, "d")
+	if !inDays {
+		return time.ParseDuration(text)
 	}
+	days, errDays := strconv.ParseUint(number, 10, 16)
+	more, errMore := time.ParseDuration("0s" + rest)
+	if total := time.Duration(days)*day + more; errDays == nil && errMore == nil && total >= 0 {
+		return total, nil
+	}
+	return 0, fmt.Errorf("%q is no duration", text)
+}
+
+func parseInterval(text string) (time.Duration, error) {
+	interval, err := ParseDuration(text)
 	switch {
 	case err != nil:
 		return 0, fmt.Errorf("%q is no interval; write one such as 30m, 1h30m or 7d", text)

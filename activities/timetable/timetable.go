@@ -2,6 +2,7 @@
 package timetable
 
 import (
+	"strings"
 	"time"
 	_ "time/tzdata" // many containers have no zone files
 
@@ -47,7 +48,7 @@ func (t Timetable) String() string {
 	case t.Cron != "":
 		return "cron " + t.Cron
 	case t.Every > 0:
-		return "every " + t.Every.String()
+		return "every " + strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(t.Every.String())
 	}
 	return "once"
 }

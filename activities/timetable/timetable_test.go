@@ -66,6 +66,8 @@ func TestMistakesAreExplained(t *testing.T) {
 		{Every: "59s"}:                      "from 1m to 366d",
 		{Every: "-1h"}:                      "from 1m to 366d",
 		{Every: "367d"}:                     "from 1m to 366d",
+		{Every: "365d25h"}:                  "from 1m to 366d",
+		{Every: "1d-1h"}:                    "such as 30m",
 		{Every: "5"}:                        "such as 30m",
 		{At: "tomorrow"}:                    "write 18:30",
 		{At: "9999-01-01 00:00"}:            "check the year",

@@ -25,8 +25,8 @@ type Batch struct {
 	Messages []Message
 	// Cursor is for the next poll. It is the old one when the service gave none.
 	Cursor string
-	// Skipped counts messages from bots, from groups and from nobody.
-	Skipped int
+	// Skipped counts messages from bots and groups. Unreadable counts those that name no sender, who so cannot be told.
+	Skipped, Unreadable int
 }
 
 // Poll waits for messages after cursor, and returns an empty batch if none come in the service's
@@ -56,12 +56,14 @@ func readBatch(updates wire.Updates, cursor string, now time.Time) (Batch, error
 	}
 	batch := Batch{Cursor: cmp.Or(updates.Cursor, cursor)}
 	for i, raw := range list {
-		in, err := wire.Decode[wire.Inbound](raw)
-		if err != nil || !isDirect(in) {
+		switch in, err := wire.Decode[wire.Inbound](raw); {
+		case err != nil || in.From == "":
+			batch.Unreadable++
+		case !isDirect(in):
 			batch.Skipped++
-			continue
+		default:
+			batch.Messages = append(batch.Messages, readMessage(in, fmt.Sprint(i, " after ", cursor), now))
 		}
-		batch.Messages = append(batch.Messages, readMessage(in, fmt.Sprint(i, " after ", cursor), now))
 	}
 	return batch, nil
 }

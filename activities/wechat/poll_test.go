@@ -33,7 +33,7 @@ func TestPollKeepsDirectMessagesAmongOddOnes(t *testing.T) {
 	)
 	batch := c.poll(t)
 	require.Len(t, batch.Messages, 5)
-	assert.Equal(t, 4, batch.Skipped)
+	assert.Equal(t, []int{2, 2}, []int{batch.Skipped, batch.Unreadable})
 	first := batch.Messages[0]
 	assert.NotEmpty(t, first.ContextToken)
 	assert.Equal(t, Message{ID: ids[0], From: c.phone.UserID(), ContextToken: first.ContextToken, Created: created, Text: " first\n"}, first)

@@ -29,7 +29,7 @@ const (
 )
 
 // ErrLoginNeeded means that the service no longer takes the account's token.
-var ErrLoginNeeded = errors.New(`the WeChat login has expired or was replaced by a scan elsewhere; run "wxflow login"`)
+var ErrLoginNeeded = errors.New("the WeChat login has expired or was replaced by a scan elsewhere")
 
 // All accounts share the transports, so an idle account costs one connection.
 var (

@@ -102,7 +102,7 @@ func login(folders config.Folders, account manage.AccountView) Check {
 	case err != nil:
 		return found(name, Failure, "%v", err)
 	case account.State == control.LoginNeeded:
-		return found(name, Failure, "login needed (%s); run `wxflow login --name %s`", account.Detail, word)
+		return found(name, Failure, "login needed: %s", account.Detail)
 	case account.State == control.Offline:
 		return found(name, Failure, "WeChat cannot be reached (%s); check the network", account.Detail)
 	case account.Project == "":

@@ -94,6 +94,27 @@ func TestMessagesDuringATurnAndSeveralProjects(t *testing.T) {
 		s.says(alice, "/project api", "now in project api", "Drop the api's tables?")
 		s.says(alice, "no", "Drop the api's tables? -> false")
 	})
+	s.step("nor is it run as a task of the project that she is in", func(t *testing.T, s talk) {
+		s.says(alice, asks(`{"title":"Wipe?"}`), "Wipe?")
+		s.says(alice, "/project web", "now in project web")
+		s.says(alice, "/project", "- api (waiting for your answer)")
+		s.says(alice, "确定。", "Project api is waiting for your answer")
+		s.says(alice, "/abort", "Your turn in project api goes on")
+		s.says(alice, "/p:yes", "echo: yes")
+		s.says(alice, "/project api", "now in project api", "Wipe?")
+		s.says(alice, "no", "Wipe? -> false")
+		s.neverRun("确定")
+	})
+	s.step("what no person began finds her while its project is empty, and a script learns that it is", func(t *testing.T, s talk) {
+		assert.Contains(t, s.OK("accounts"), "web, now in api")
+		s.OK("schedule", "add", "nightly", "--project", "web", "--every", "1d12h", "!say report")
+		s.OK("schedule", "run", "nightly", "--project", "web")
+		assert.Equal(t, "[web] report", s.Hear(alice))
+		assert.Contains(t, s.Fails("prompt", "unheard", "--project", "web", "--reply", "user:all").Stderr, "has no user now")
+		s.OK("prompt", "!say by name", "--project", "api", "--reply", "user:alice", "--reply", "caller")
+		s.hears(alice, "by name")
+		s.neverRun("unheard")
+	})
 	s.step("a turn that was left still answers, and the switch survives a restart", func(t *testing.T, s talk) {
 		s.says(alice, "/project web", "now in project web")
 		s.hold(alice, "left")
@@ -105,7 +126,9 @@ func TestMessagesDuringATurnAndSeveralProjects(t *testing.T) {
 		assert.Equal(t, "[web] left", s.Hear(alice))
 		assert.Empty(t, bob.Bubbles(), "bob has never written")
 
+		s.says(alice, "!say the api's secret", "the api's secret")
 		s.OK("project", "api", "disallow", "alice")
 		s.hears(alice, "back in project web")
+		s.says(alice, "/last", "no answer to send again")
 	})
 }

@@ -131,7 +131,7 @@ func TestOnePersonsChat(t *testing.T) {
 
 func testDialogs(s talk, alice *simulator.Phone) {
 	s.says(alice, asks(`{"title":"Deploy?"}`), "Deploy?")
-	s.says(alice, "perhaps", "once more:\nDeploy?")
+	s.says(alice, "perhaps", "Once more:\nDeploy?")
 	s.says(alice, "/status", "waiting for an answer")
 	s.says(alice, "/new", "Answer first")
 	s.says(alice, "/last", "Deploy?")

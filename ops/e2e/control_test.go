@@ -38,6 +38,19 @@ func TestChangesApplyLiveAndLeaveOtherProjectsAlone(t *testing.T) {
 		assert.Equal(t, control.Idle, o.project("lost").State)
 	})
 
+	o.run("a lost registry is not taken for the deletion of every project", func(t *testing.T, o operator) {
+		registry := o.Folders.RegistryFile()
+		require.NoError(t, os.Rename(registry, registry+".away"))
+		assert.Contains(t, o.Fails("reload").Stderr, "is missing, though the ledger knows projects")
+		require.NoError(t, os.Rename(registry+".away", registry))
+	})
+
+	o.run("a change to the env file asks for a restart", func(t *testing.T, o operator) {
+		require.NoError(t, os.WriteFile(o.Folders.EnvFile(), []byte("SOME_KEY=new\n"), 0o600))
+		assert.Contains(t, o.Run(o.Context(), "reload").Stderr, "is read only when the worker starts")
+		require.NoError(t, os.Remove(o.Folders.EnvFile()))
+	})
+
 	o.run("status has the fields that scripts rely on", func(t *testing.T, o operator) {
 		status := stagetest.Decode[struct {
 			Worker, Temporal   map[string]json.RawMessage

@@ -107,9 +107,10 @@ func TestSchedules(t *testing.T) {
 		alice.Say("!gate busy\n!say first")
 		s.Prompted("!gate busy")
 		s.OK("schedule", "run", "ci")
-		assert.Contains(t, s.Fails("schedule", "run", "ci").Stderr, "not through")
+		assert.Contains(t, s.Fails("schedule", "run", "ci").Stderr, "has not ended")
 		s.Model.Open("busy")
 		assert.Equal(t, []string{"first", "by hand"}, []string{s.Hear(alice), s.Hear(alice)})
+		assert.NotContains(t, s.OK("schedule", "list"), "skipped", "a refused command is no run")
 
 		s.OK("schedule", "resume", "ci")
 		s.tick("ci", tickIsLive)
@@ -126,7 +127,7 @@ func TestSchedules(t *testing.T) {
 		for _, part := range []string{text, "0 9 29 2 *", "Asia/Shanghai", "02-29 09:00:00 +08:00"} {
 			assert.Contains(t, question, part)
 		}
-		assert.Contains(t, s.Chat(alice, "perhaps"), "once more")
+		assert.Contains(t, s.Chat(alice, "perhaps"), "Once more")
 		assert.Contains(t, s.Chat(alice, "no"), "did not confirm")
 		s.Chat(alice, call)
 		assert.Contains(t, s.Chat(alice, "/abort"), "Aborted")

@@ -41,7 +41,7 @@ func TestScripting(t *testing.T) {
 	s.step("a bad request is refused with nothing left to run", func(t *testing.T, s talk) {
 		for cause, args := range map[string][]string{
 			"is blank":          {" \n"},
-			"is not a user":     {"refused", "--new-session", "--reply=user:nobody"},
+			"is not in project":     {"refused", "--new-session", "--reply=user:nobody"},
 			"is no destination": {"refused", "--reply=all"},
 			"session":           {"refused", "--session=nowhere"},
 			"nowhere":           {"refused", "--project=nowhere"},
@@ -113,11 +113,14 @@ func TestScripting(t *testing.T) {
 		again, err := alice.Next(s.Context())
 		require.NoError(t, err)
 		assert.Equal(t, "figures", string(again.Data))
+		s.OK("outbox", "drop", s.sends("unknown")[0].ID)
+		assert.Len(t, s.sends("unknown"), 1, "it may still have arrived")
+		assert.Contains(t, s.OK("status"), "0 unknown")
 		assert.Contains(t, s.Fails("outbox", "show", "0").Stderr, "there is no message")
 	})
 	s.step("history lists the turns, newest first", func(t *testing.T, s talk) {
 		type listedTurn struct{ Origin, Outcome, Title string }
-		turns := stagetest.Decode[[]listedTurn](t, s.OK("history", "--json"))
+		turns := stagetest.Decode[[]listedTurn](t, s.OK("history", "--json", "--limit=0"))
 		require.Len(t, turns, 7)
 		assert.Equal(t, listedTurn{"cli", "aborted", "!gate never"}, turns[0])
 		assert.Regexp(t, `cli +success +\S+s +failed +wxflow-\S+ +for one`, s.OK("history"))

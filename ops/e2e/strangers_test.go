@@ -213,6 +213,7 @@ func TestSecretsStayOutOfSightAndForeignLinksAreNotFollowed(t *testing.T) {
 	alice.FailPolls(simulator.ResetLost)
 	alice.FailSends(simulator.ResetShown)
 	assert.Contains(t, s.Chat(alice, chatText+"\n!fail 400"), "The model failed")
+	assert.Contains(t, s.Hear(alice), "may not have arrived")
 	assert.Equal(t, "echo: "+chatText, s.Chat(alice, chatText+"\n!bash env >agent.env"))
 
 	status := s.Until(isReady)

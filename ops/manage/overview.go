@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/control"
 )
@@ -25,9 +26,10 @@ type Overview struct {
 // AccountView is an account as saved, with the state of its receiver.
 type AccountView struct {
 	config.Account
-	Project string `json:"project"`
-	State   string `json:"state"`
-	Detail  string `json:"detail,omitempty"`
+	Project    string `json:"project"`
+	SwitchedTo string `json:"switchedTo,omitempty"`
+	State      string `json:"state"`
+	Detail     string `json:"detail,omitempty"`
 }
 
 // ProjectView is a project as saved, with what the worker says of it.
@@ -56,7 +58,10 @@ func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
 	for _, account := range registry.Accounts {
 		project, _ := registry.ProjectOf(account.Name)
 		running := o.accountStatus(account)
-		o.Accounts = append(o.Accounts, AccountView{account, project.Name, running.State, running.Detail})
+		o.Accounts = append(o.Accounts, AccountView{account, project.Name, running.SwitchedTo, running.State, running.Detail})
+	}
+	if o.Unanswered != nil {
+		o.readSwitches(folders)
 	}
 	for _, p := range registry.Projects {
 		o.Projects = append(o.Projects, ProjectView{
@@ -66,6 +71,20 @@ func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
 		})
 	}
 	return o, nil
+}
+
+// readSwitches stands in for a worker that does not answer. A ledger that cannot be read is for status and doctor to report.
+func (o Overview) readSwitches(folders config.Folders) {
+	book, err := ledger.Visit(folders.Data)
+	if err != nil {
+		return
+	}
+	defer book.Close()
+	_ = book.Read(func(tx *ledger.Tx) {
+		for i, account := range o.Accounts {
+			o.Accounts[i].SwitchedTo = tx.Project(tx.SwitchOf(account.UserID)).Name
+		}
+	})
 }
 
 // Account finds the view of an account whose name a person typed.

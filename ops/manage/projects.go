@@ -126,7 +126,8 @@ func Set(name, key, value string) Edit {
 func Bind(name, account string) Edit {
 	return editMember(name, account, func(r config.Registry, p *config.Project, account string) error {
 		if other, bound := r.ProjectOf(account); bound && other.ID != p.ID {
-			return fmt.Errorf("account %q is in project %q, and can be in only one; %s first", account, other.Name, howToUnbind(other, account))
+			return fmt.Errorf("account %q is in project %q, and can be in only one; let it switch with `wxflow project %s allow %s`, or %s first",
+				account, other.Name, Word(p.Name), Word(account), howToUnbind(other, account))
 		}
 		p.Accounts = with(p.Accounts, account)
 		return nil

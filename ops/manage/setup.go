@@ -21,6 +21,8 @@ const firstAccount = "personal"
 type Setup struct {
 	Project config.Project
 	Account string
+	// Home is the other project to which the account stays bound, if any. It then reaches this one with /project.
+	Home string
 	// NeedsLogin says that the account is new, or that its login no longer works.
 	NeedsLogin bool
 	// Edits create, bind and enable the project, once the account exists.
@@ -43,11 +45,10 @@ func PlanSetup(folders config.Folders, overview Overview, directory, projectName
 	if err != nil {
 		return Setup{}, err
 	}
+	setup, admit := Setup{Project: project, Account: name, NeedsLogin: true}, Bind
 	if other, bound := registry.ProjectOf(name); bound && other.ID != project.ID {
-		return Setup{}, fmt.Errorf("account %q is in project %q; to move it here, %s and set up again, or add another person with --name NAME",
-			name, other.Name, howToUnbind(other, name))
+		setup.Home, admit = other.Name, Allow
 	}
-	setup := Setup{Project: project, Account: name, NeedsLogin: true}
 	if account, err := overview.Account(name); err == nil {
 		_, err := config.LoadCredentials(folders, account.BotID)
 		setup.NeedsLogin = err != nil || account.State == control.LoginNeeded
@@ -55,7 +56,7 @@ func PlanSetup(folders config.Folders, overview Overview, directory, projectName
 	if _, exists := registry.Project(project.Name); !exists {
 		setup.Edits = append(setup.Edits, Create(project))
 	}
-	setup.Edits = append(setup.Edits, Bind(project.Name, name), Enable(project.Name))
+	setup.Edits = append(setup.Edits, admit(project.Name, name), Enable(project.Name))
 	return setup, nil
 }
 

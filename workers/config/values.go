@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/wxflow/wxflow/activities/timetable"
 )
 
 // setter stores a value given as text, or says what to write instead. A relative path starts at base.
 type setter func(text, base string) error
 
 var (
-	days         = regexp.MustCompile(`^(\d{1,5})d$`)
 	threeNumbers = regexp.MustCompile(`^\d{1,3}\.\d{1,3}\.\d{1,3}(\D.*)?$`)
 )
 
@@ -35,11 +36,7 @@ func oneOf(field *string, choices ...string) setter {
 
 func duration(field *time.Duration, least time.Duration) setter {
 	return func(text, _ string) error {
-		value, err := time.ParseDuration(text)
-		if whole := days.FindStringSubmatch(text); whole != nil {
-			n, _ := strconv.Atoi(whole[1])
-			value, err = time.Duration(n)*day, nil
-		}
+		value, err := timetable.ParseDuration(text)
 		if err != nil {
 			return errors.New(`write a time with its unit, such as "90s", "10m", "1h30m" or "7d"`)
 		}

@@ -98,12 +98,14 @@ type TemporalStatus struct {
 
 // AccountStatus describes one login's receiver.
 type AccountStatus struct {
-	Name     string    `json:"name"`
-	UserID   string    `json:"userId"`
-	State    string    `json:"state"`
-	Detail   string    `json:"detail,omitempty"`
-	Project  string    `json:"project,omitempty"`
-	LastPoll time.Time `json:"lastPoll,omitzero"`
+	Name   string `json:"name"`
+	UserID string `json:"userId"`
+	State  string `json:"state"`
+	Detail string `json:"detail,omitempty"`
+	// Project is the one that it is bound to, and SwitchedTo another that it has gone to with /project.
+	Project    string    `json:"project,omitempty"`
+	SwitchedTo string    `json:"switchedTo,omitempty"`
+	LastPoll   time.Time `json:"lastPoll,omitzero"`
 }
 
 // ProjectStatus describes one project.

@@ -44,7 +44,7 @@ func (c Call[In, Out]) Do(ctx context.Context, folders config.Folders, in In) (O
 	}}
 	response, err := client.Do(request)
 	if err != nil {
-		return out, ErrNoAnswer
+		return out, unanswered(ctx)
 	}
 	defer response.Body.Close()
 
@@ -53,11 +53,19 @@ func (c Call[In, Out]) Do(ctx context.Context, folders config.Folders, in In) (O
 	case response.StatusCode == http.StatusNotFound:
 		return out, fmt.Errorf("the running worker is too old to know %q; restart it", c.name)
 	case json.NewDecoder(response.Body).Decode(&answer) != nil:
-		return out, ErrNoAnswer
+		return out, unanswered(ctx)
 	case answer.Error != "":
 		return out, errors.New(answer.Error)
 	}
 	return answer.Result, nil
+}
+
+// unanswered does not blame the worker for a caller's Ctrl-C.
+func unanswered(ctx context.Context) error {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return ctx.Err()
+	}
+	return ErrNoAnswer
 }
 
 type reply[Out any] struct {

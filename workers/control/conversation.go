@@ -1,6 +1,12 @@
 package control
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
+)
 
 // The calls that act on a project.
 var (
@@ -16,6 +22,11 @@ const MaxText = 1 << 20
 
 // ErrTooLong is for text over MaxText.
 var ErrTooLong = errors.New("the text is over the limit of 1 MiB; put it in a file and name that instead")
+
+// NobodyIn is for a message to all of a project's users, when there is none.
+func NobodyIn(project string) error {
+	return fmt.Errorf("project %q has no user now, since no account is bound to it or each has left with /project; see `wxflow accounts`", project)
+}
 
 // PromptRequest starts a turn, or answers the question that a turn of the command line waits on.
 type PromptRequest struct {
@@ -72,6 +83,24 @@ type DeliveryDetail struct {
 	Account string `json:"account,omitempty"`
 	State   string `json:"state"`
 	Detail  string `json:"detail,omitempty"`
+}
+
+// DeliveryOf counts a message's recipients, and says whether the sender has tried them all.
+func DeliveryOf(tx *ledger.Tx, key string, registry config.Registry) (delivery Delivery, tried bool) {
+	delivery.Details, tried = []DeliveryDetail{}, true
+	for _, d := range tx.Deliveries(key) {
+		switch tried = tried && d.Tried; {
+		case d.Succeeded():
+			delivery.Succeeded++
+		case d.Requested:
+			delivery.Failed++
+		default:
+			delivery.Skipped++
+		}
+		account, _ := registry.AccountOfUser(d.Address)
+		delivery.Details = append(delivery.Details, DeliveryDetail{UserID: d.Address, Account: account.Name, State: string(d.State), Detail: d.Detail})
+	}
+	return delivery, tried
 }
 
 // AbortResult has no TurnID when no turn was running.

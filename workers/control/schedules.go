@@ -27,7 +27,7 @@ type ScheduleRequest struct {
 // States of a schedule, beside Disabled, which is its project's.
 const (
 	ScheduleActive = "active"
-	SchedulePaused = "paused"
+	schedulePaused = "paused"
 	ScheduleOver   = "over"
 )
 
@@ -41,8 +41,9 @@ type Schedule struct {
 	State   string    `json:"state"`
 	Next    time.Time `json:"next,omitzero"`
 	LastAt  time.Time `json:"lastAt,omitzero"`
-	// Last is "waiting", "running", a turn's outcome, or "skipped: " and the reason.
-	Last string `json:"last,omitempty"`
+	// Last is "queued", "running", a turn's outcome, or "skipped", for which LastDetail gives the reason.
+	Last       string `json:"last,omitempty"`
+	LastDetail string `json:"lastDetail,omitempty"`
 }
 
 // ScheduleOf is shared by the worker and by a command that reads the ledger itself.
@@ -52,18 +53,18 @@ func ScheduleOf(tx *ledger.Tx, s ledger.Schedule, enabled bool) Schedule {
 		State: ScheduleActive, Next: s.Due, LastAt: s.LastAt,
 	}
 	switch {
-	case s.Paused:
-		shown.State = SchedulePaused
-	case s.Over():
+	case s.Over() || s.Paused && s.Timetable.Next(tx.Now).IsZero():
 		shown.State = ScheduleOver
+	case s.Paused:
+		shown.State = schedulePaused
 	case !enabled:
-		shown.State = Disabled
+		shown.State, shown.Next = Disabled, time.Time{}
 	}
 	switch pending, turn := tx.LastRunOf(s); {
 	case s.Skipped != "":
-		shown.Last = "skipped: " + s.Skipped
+		shown.Last, shown.LastDetail = "skipped", s.Skipped
 	case pending || turn.Stage == ledger.Waiting:
-		shown.Last = Waiting
+		shown.Last = "queued"
 	case turn.Running():
 		shown.Last = InProgress
 	default:

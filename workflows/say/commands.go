@@ -53,8 +53,10 @@ var (
 // Replies to commands.
 var (
 	NothingToAbort = Phrase{"现在没有进行中的任务。", "Nothing is running."}
-	Stopping       = Phrase{"正在中止任务。", "Stopping the turn."}
-	NoLast         = Phrase{"还没有可以重发的回答。", "There is no answer to send again yet."}
+	AbortElsewhere = Phrase{"这个项目没有进行中的任务。你在项目 {1} 的任务还在运行；要中止它，请先发送 /project {1}，再发送 /abort。",
+		"Nothing is running here. Your turn in project {1} goes on; to stop it, send /project {1} and then /abort."}
+	Stopping = Phrase{"正在中止任务。", "Stopping the turn."}
+	NoLast   = Phrase{"还没有可以重发的回答。", "There is no answer to send again yet."}
 
 	NewSession    = Phrase{"已新建并切换到会话 {1}", "Switched to the new session {1}"}
 	Switched      = Phrase{"已切换到会话 {1}", "Switched to session {1}"}
@@ -73,11 +75,14 @@ var (
 	ProjectsHere     = Phrase{"你可以使用的项目（发送 /project 名称 切换）：", "Your projects (send /project NAME to switch):"}
 	ProjectsOnly     = Phrase{"你在项目 {1}。要使用别的项目，请在电脑上运行：wxflow project 项目名 allow {2}", "You are in project {1}. To reach another, run on the computer: wxflow project NAME allow {2}"}
 	ProjectUnknown   = Phrase{"没有可用的项目 {1}。发送 /project 查看列表。", "You have no project {1}. Send /project for the list."}
+	ProjectDisabled  = Phrase{"项目 {1} 已停用，你仍在原来的项目。请在电脑上运行：wxflow project enable {1}", "Project {1} is disabled, so you stay where you are. Run on the computer: wxflow project enable {1}"}
 	ProjectOwnerOnly = Phrase{"只有账号的主人可以使用 /project，这条没有执行。", "Only the account's owner can use /project, so it was not run."}
 	ProjectNow       = Phrase{"你现在在项目 {1}。", "You are now in project {1}."}
 	ProjectLost      = Phrase{"项目 {1} 已不可用，你已回到项目 {2}。", "Project {1} is no longer open to you, so you are back in project {2}."}
 	MarkCurrent      = Phrase{"（当前）", " (current)"}
 	MarkDefault      = Phrase{"（默认）", " (default)"}
+	MarkAsking       = Phrase{"（在等你回答）", " (waiting for your answer)"}
+	MarkDisabled     = Phrase{"（已停用）", " (disabled)"}
 	MarkBusy         = Phrase{"（运行中）", " (busy)"}
 )
 

@@ -89,8 +89,10 @@ var (
 	HowToSelectByLetter = Phrase{"回复字母或选项内容。", "Reply with an option's letter or its text."}
 	HowToInput          = Phrase{"直接回复内容。若以 / 开头，请在前面加上“/p:”。", "Reply with the text. If it starts with /, put /p: before it."}
 	AnswerAway          = Phrase{"\n先发送 /project {1}，再回答。", "\nSend /project {1} before you answer."}
-	Unclear             = Phrase{"没看懂这个回答，再问一次：\n", "I didn't understand that answer, so once more:\n"}
-	Crossed             = Phrase{"你刚才看到的是另一个问题，所以这条回答没有采用。现在要回答的是：\n",
+	AnswerElsewhere     = Phrase{"项目 {1} 在等你回答，而你不在那个项目，所以这条没有执行。请先发送 /project {1} 再回答；如果是要发给这里的 Pi，请在前面加上“/p:”。",
+		"Project {1} is waiting for your answer, but you are in another, so this was not run. Send /project {1} to answer, or put /p: before it to give it to Pi here."}
+	Unclear = Phrase{"没看懂这个回答，它也没有作为任务执行。再问一次：\n", "I didn't understand that answer, and did not run it as a task. Once more:\n"}
+	Crossed = Phrase{"你刚才看到的是另一个问题，所以这条回答没有采用。现在要回答的是：\n",
 		"The last question you saw was another one, so that answer was not used. This is the open question:\n"}
 	DialogTimedOut = Phrase{"{1}内没有收到回答，问题已按取消处理，任务继续。", "No answer came within {1}, so the question was cancelled and the turn goes on."}
 )

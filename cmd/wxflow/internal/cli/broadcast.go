@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/manage"
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/control"
 )
@@ -65,14 +66,18 @@ func (a *app) broadcast(ctx context.Context, request control.BroadcastRequest, a
 	} else {
 		follows := map[ledger.SendState]string{ledger.Held: "; it will follow when they next write", ledger.Queued: "; it will follow when WeChat can be reached"}
 		for _, d := range delivery.Details {
-			fmt.Fprintf(a.out, "%s: %s%s%s\n", cmp.Or(d.Account, d.UserID), d.State, aside(d.Detail), follows[ledger.SendState(d.State)])
+			then := follows[ledger.SendState(d.State)]
+			if d.Detail == control.LoginNeeded {
+				then += ", after `wxflow login --name " + manage.Word(d.Account) + "`"
+			}
+			fmt.Fprintf(a.out, "%s: %s%s%s\n", cmp.Or(d.Account, d.UserID), d.State, aside(d.Detail), then)
 		}
 	}
 	switch {
 	case err != nil:
 		return err
 	case len(delivery.Details) == 0:
-		return fmt.Errorf("project %q has no user; bind an account with `wxflow project NAME add ACCOUNT`", project.Name)
+		return control.NobodyIn(project.Name)
 	case delivery.Succeeded < len(delivery.Details):
 		return errors.New("the message is not known to have reached every user; see `wxflow outbox`")
 	}

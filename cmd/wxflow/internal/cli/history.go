@@ -8,20 +8,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
+	"github.com/wxflow/wxflow/workers/control"
 )
 
 // turnView is a turn as `history --json` prints it.
 type turnView struct {
-	ID         string            `json:"id"`
-	Origin     string            `json:"origin"`
-	Title      string            `json:"title"`
-	Outcome    string            `json:"outcome"`
-	Error      string            `json:"error,omitempty"`
-	SessionID  string            `json:"sessionId,omitempty"`
-	StartedAt  time.Time         `json:"startedAt,omitzero"`
-	Seconds    float64           `json:"seconds,omitempty"`
-	Delivery   []ledger.Delivery `json:"delivery"`
-	WorkflowID string            `json:"workflowId"`
+	ID         string           `json:"id"`
+	Origin     string           `json:"origin"`
+	Title      string           `json:"title"`
+	Outcome    string           `json:"outcome"`
+	Error      string           `json:"error,omitempty"`
+	SessionID  string           `json:"sessionId,omitempty"`
+	StartedAt  time.Time        `json:"startedAt,omitzero"`
+	Seconds    float64          `json:"seconds,omitempty"`
+	Delivery   control.Delivery `json:"delivery"`
+	WorkflowID string           `json:"workflowId"`
 }
 
 func historyCommand(a *app) *cobra.Command {
@@ -37,10 +39,14 @@ func historyCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			registry, err := a.registry()
+			if err != nil {
+				return err
+			}
 			turns := []turnView{}
 			if err := a.readLedger(func(tx *ledger.Tx) {
-				for _, turn := range tx.RecentTurns(project.ID, int(limit)) {
-					turns = append(turns, viewTurn(tx, turn))
+				for _, turn := range tx.RecentTurns(project.ID, cmp.Or(int(limit), -1)) {
+					turns = append(turns, viewTurn(tx, turn, registry))
 				}
 			}); err != nil {
 				return err
@@ -53,16 +59,16 @@ func historyCommand(a *app) *cobra.Command {
 	}
 	a.projectFlag(cmd, &name)
 	a.jsonFlag(cmd, &asJSON)
-	cmd.Flags().UintVar(&limit, "limit", 20, "list at most `N` turns")
+	cmd.Flags().UintVar(&limit, "limit", 20, "list at most `N` turns; 0 is all")
 	return cmd
 }
 
-func viewTurn(tx *ledger.Tx, turn ledger.Turn) turnView {
+func viewTurn(tx *ledger.Tx, turn ledger.Turn, registry config.Registry) turnView {
 	view := turnView{
 		ID: turn.ID, Origin: turn.Origin.String(), Title: turn.Job.Title, Outcome: cmp.Or(string(turn.Outcome), "running"), Error: turn.Error,
 		SessionID: turn.Session, StartedAt: turn.StartedAt, WorkflowID: turn.Workflow,
-		Delivery: append([]ledger.Delivery{}, tx.Deliveries(ledger.AnswerKey(turn.ID))...),
 	}
+	view.Delivery, _ = control.DeliveryOf(tx, ledger.AnswerKey(turn.ID), registry)
 	if turn.Stage == ledger.Waiting {
 		view.Outcome = "queued"
 	} else if !turn.StartedAt.IsZero() && !turn.EndedAt.IsZero() {
@@ -80,8 +86,8 @@ func (a *app) printTurns(turns []turnView) error {
 	fmt.Fprintln(table, "STARTED\tORIGIN\tOUTCOME\tTOOK\tDELIVERY\tWORKFLOW\tMESSAGE")
 	for _, turn := range turns {
 		var states []string
-		for _, delivery := range turn.Delivery {
-			states = append(states, string(delivery.State))
+		for _, delivery := range turn.Delivery.Details {
+			states = append(states, delivery.State)
 		}
 		took := "-"
 		if turn.Seconds > 0 {

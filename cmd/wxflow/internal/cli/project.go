@@ -55,7 +55,7 @@ extensions and skills, unless you give --no-trust or Pi holds a stored refusal.`
 			if err := a.change(cmd.Context(), deed, manage.Create(project)); err != nil {
 				return err
 			}
-			fmt.Fprintf(a.errOut, "Next: `wxflow project %[1]s add ACCOUNT`, then `wxflow project enable %[1]s`.\n", manage.Word(project.Name))
+			fmt.Fprintf(a.errOut, "Next: `wxflow project %[1]s add ACCOUNT`, or `allow` in place of `add` for an account that has a project; then `wxflow project enable %[1]s`.\n", manage.Word(project.Name))
 			return nil
 		},
 	}

@@ -21,7 +21,7 @@ type memberVerb struct {
 var memberVerbs = []memberVerb{
 	{"add", "Send an account's messages to a project", "An account is in one project at most.", "Added %s to project %q", manage.Bind},
 	{"remove", "Take an account out of a project", endsTurn, "Removed %s from project %q", manage.Unbind},
-	{"allow", "Let an account switch to a project with /project", "", "Allowed %s to switch to project %q", manage.Allow},
+	{"allow", "Let an account switch to a project with /project", "It can do so while the project is enabled.", "Allowed %s to switch to project %q", manage.Allow},
 	{"disallow", "Stop an account from switching to a project", "", "Stopped %s from switching to project %q", manage.Disallow},
 }
 

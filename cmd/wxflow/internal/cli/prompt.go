@@ -29,7 +29,7 @@ It exits 1 when the turn failed or was aborted, or when the answer did not reach
 		Example: `  wxflow prompt "run the tests" --project web
   git diff | wxflow prompt - --text
   wxflow prompt "summarise today's commits" --reply user:all --id "daily-$(date +%F)"`,
-		Args: cobra.ExactArgs(1),
+		Args: endsInText(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("session") && strings.TrimSpace(request.Session) == "" {
 				return errors.New("--session is blank; give a session's id, or leave the flag out")

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,11 +25,13 @@ Runs that were missed become one. All but list need a running worker.`,
 		Example: `  wxflow schedule add prs --project web --cron "0 9 * * 1-5" "summarise the open PRs"
   wxflow schedule list`,
 	}
+	remove := a.onSchedule("remove", "Remove a schedule, and a run of it that has not begun", "Removed", control.RemoveSchedule)
+	remove.SuggestFor = []string{"rm", "del", "delete"}
 	cmd.AddCommand(scheduleAddCommand(a), scheduleListCommand(a),
 		a.onSchedule("pause", "Stop a schedule from running until it is resumed", "Paused", control.PauseSchedule),
 		a.onSchedule("resume", "Let a paused schedule run again, from its next time", "Resumed", control.ResumeSchedule),
 		a.onSchedule("run", "Run a schedule once more now, without waiting for the answer", "Queued a run of", control.RunSchedule),
-		a.onSchedule("remove", "Remove a schedule, and a run of it that has not begun", "Removed", control.RemoveSchedule))
+		remove)
 	return []*cobra.Command{cmd}
 }
 
@@ -41,7 +45,12 @@ func scheduleAddCommand(a *app) *cobra.Command {
 		Example: `  wxflow schedule add prs --project web --cron "0 9 * * 1-5" --tz Asia/Shanghai "summarise the open PRs"
   wxflow schedule add ci --every 2h "say whether CI is green"
   wxflow schedule add release --at 18:30 "draft the release notes"`,
-		Args:              cobra.ExactArgs(2),
+		Args: cobra.MatchAll(endsInText(2), func(cmd *cobra.Command, _ []string) error {
+			if given := slices.DeleteFunc([]string{"cron", "every", "at"}, func(flag string) bool { return !cmd.Flags().Changed(flag) }); len(given) != 1 {
+				return errors.New("give exactly one of --cron, --every and --at")
+			}
+			return nil
+		}),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			request.Name = args[0]
@@ -57,8 +66,6 @@ func scheduleAddCommand(a *app) *cobra.Command {
 	flags.StringVar(&request.When.Every, "every", "", "run each `DURATION` from now, from 1m to 366d")
 	flags.StringVar(&request.When.At, "at", "", "run once, at this `TIME`: 18:30, \"2030-01-31 18:30\" or RFC 3339")
 	flags.StringVar(&request.When.Zone, "tz", "", "the IANA time `ZONE` (default: the worker's)")
-	cmd.MarkFlagsOneRequired("cron", "every", "at")
-	cmd.MarkFlagsMutuallyExclusive("cron", "every", "at")
 	return cmd
 }
 
@@ -130,7 +137,7 @@ func scheduleListCommand(a *app) *cobra.Command {
 			table := a.table()
 			fmt.Fprintln(table, "PROJECT\tNAME\tSTATE\tWHEN\tZONE\tNEXT\tLAST\tTEXT")
 			for _, s := range schedules {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Project, s.Name, s.State, s.When, s.Zone, cell(nextDue(s)), cell(s.Last), activities.Headline(s.Text, 40))
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Project, s.Name, s.State, s.When, s.Zone, cell(nextDue(s)), cell(s.Last)+aside(s.LastDetail), activities.Headline(s.Text, 40))
 			}
 			return table.Flush()
 		},

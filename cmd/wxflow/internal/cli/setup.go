@@ -23,7 +23,7 @@ func setupCommand(a *app) *cobra.Command {
 		Use:   "setup",
 		Short: "Check Pi, log in to WeChat, and make a project of the current directory",
 		Long: `It does only what is missing, so it is safe to repeat. The project is bound to the account, enabled and trusted:
-Pi loads the directory's own settings and extensions.`,
+Pi loads the directory's own settings and extensions. An account that has a project keeps it, and may switch to this one with /project.`,
 		Example: "  wxflow setup\n  wxflow setup --cwd ~/code/web --name work",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runSetup(cmd.Context(), options) },
 	}
@@ -79,10 +79,13 @@ func (a *app) finishSetup(ctx context.Context, setup manage.Setup) error {
 		return err
 	}
 	a.report(fmt.Sprintf("Project %q in %s is enabled for account %q", setup.Project.Name, setup.Project.Cwd, setup.Account), outcome)
-	if outcome.Applied {
-		fmt.Fprintln(a.errOut, "Next: write to the bot in WeChat.")
-	} else {
-		fmt.Fprintln(a.errOut, "Next: with `wxflow worker` running, write to the bot in WeChat.")
+	next := "write to the bot in WeChat."
+	if setup.Home != "" {
+		next = fmt.Sprintf("send /project %s to the bot in WeChat, since the account's own project is %q.", setup.Project.Name, setup.Home)
 	}
+	if !outcome.Applied {
+		next = "with `wxflow worker` running, " + next
+	}
+	fmt.Fprintln(a.errOut, "Next:", next)
 	return nil
 }

@@ -160,7 +160,7 @@ func (w standinWorker) status(context.Context, control.None) (control.Status, er
 	for _, account := range registry.Accounts {
 		running := control.AccountStatus{Name: account.Name, UserID: account.UserID, State: control.Online}
 		if w.mood == "stale" {
-			running.State, running.Detail = control.LoginNeeded, "scanned elsewhere"
+			running.State, running.Detail = control.LoginNeeded, "scanned elsewhere; run `wxflow login --name "+running.Name+"`"
 		}
 		status.Accounts = append(status.Accounts, running)
 	}

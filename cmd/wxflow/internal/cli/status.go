@@ -65,7 +65,9 @@ func (a *app) status(ctx context.Context) (status control.Status, notReady, err 
 		status.Worker = control.WorkerStatus{Running: true, PID: control.PID(folders)}
 	}
 	for _, account := range overview.Accounts {
-		status.Accounts = append(status.Accounts, control.AccountStatus{Name: account.Name, UserID: account.UserID, State: account.State, Project: account.Project})
+		status.Accounts = append(status.Accounts, control.AccountStatus{
+			Name: account.Name, UserID: account.UserID, State: account.State, Project: account.Project, SwitchedTo: account.SwitchedTo,
+		})
 	}
 	for _, project := range overview.Projects {
 		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, State: project.State})
@@ -99,7 +101,7 @@ func (a *app) printStatus(status control.Status) error {
 		fmt.Fprintf(table, "\t%d unsigned requests refused\n", status.Temporal.Refused)
 	}
 	for _, account := range status.Accounts {
-		fmt.Fprintf(table, "Account\t%s: %s, project %s%s\n", account.Name, account.State, cmp.Or(account.Project, "none"), aside(account.Detail))
+		fmt.Fprintf(table, "Account\t%s: %s, project %s%s\n", account.Name, account.State, cmp.Or(account.Project, "none")+switched(account.SwitchedTo), aside(account.Detail))
 	}
 	for _, project := range status.Projects {
 		detail := project.Error

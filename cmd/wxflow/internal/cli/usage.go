@@ -2,10 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wxflow/wxflow/ops/manage"
 )
 
 // explainMistakes gives every command's flag and argument mistakes the form "cause; what to do".
@@ -46,11 +50,31 @@ func noArgs(cmd *cobra.Command, args []string) error {
 	if !cmd.HasSubCommands() {
 		return fmt.Errorf("unexpected argument %q", args[0])
 	}
+	if len(args) > 1 && cmd.HasParent() {
+		if sub, _, _ := cmd.Find(args[1:2]); sub != cmd {
+			return fmt.Errorf("the command goes before the name, as in `%s %s`", sub.CommandPath(), manage.Word(args[0]))
+		}
+	}
+	for _, sub := range cmd.Commands() { // a known synonym beats a near spelling
+		if slices.Contains(sub.SuggestFor, args[0]) {
+			return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], sub.Name())
+		}
+	}
 	cmd.SuggestionsMinimumDistance = 2
 	if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
 		return fmt.Errorf("unknown command %q (did you mean %q?)", args[0], near[0])
 	}
 	return fmt.Errorf("unknown command %q", args[0])
+}
+
+// endsInText takes so many arguments, of which the last is a text that people forget to quote.
+func endsInText(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > count {
+			return errors.New("the text is more than one argument, so put it in quotes")
+		}
+		return cobra.ExactArgs(count)(cmd, args)
+	}
 }
 
 // printHelp shows Short before Long, so that Long only has to add to it.

@@ -1,0 +1,39 @@
+package workers
+
+import (
+	"time"
+
+	"github.com/wxflow/wxflow/activities/agent"
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+// take stores a message that nobody could send again, and so keeps trying while the worker runs.
+func (w *process) take(message ledger.Message) {
+	for {
+		var fresh bool
+		err := w.ledger.Write(func(tx *ledger.Tx) { fresh = tx.Take(message) })
+		if err == nil && fresh {
+			w.wakeSoon(message.Project, message.ID)
+		}
+		if err == nil || !sleep(w.life, time.Second) {
+			return
+		}
+	}
+}
+
+func fromAgent(project, id string, body ledger.Body) ledger.Message {
+	return ledger.Message{ID: "agent/" + project + "/" + id, Project: project, Origin: ledger.Origin{Source: ledger.FromExtension}, Body: body}
+}
+
+func (w *process) agentBeganRun(project, run string) {
+	w.take(fromAgent(project, run, ledger.Body{Event: ledger.OwnRun, Detail: run}))
+}
+
+func (w *process) agentNotified(project, id, text string) {
+	w.take(fromAgent(project, id, ledger.Body{Event: ledger.Notified, Text: text}))
+}
+
+// agentChangedSession needs no id that stays the same: a repeat finds the session active already, and says nothing.
+func (w *process) agentChangedSession(project string, info agent.Info) {
+	w.take(event(project, ledger.Origin{Source: ledger.FromExtension}, ledger.SessionChanged, info.Session))
+}

@@ -1,0 +1,86 @@
+package workflows
+
+import (
+	"slices"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/workflows/say"
+)
+
+func (p *project) switchProject(ctx workflow.Context, m activities.Incoming, args []string) error {
+	if m.Stranger {
+		return p.reply(ctx, m, p.say(say.ProjectOwnerOnly))
+	}
+	places, err := local(ctx, do.Places, m.Origin.User)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		return p.reply(ctx, m, p.listPlaces(m, places))
+	}
+	name := strings.Join(args, " ")
+	i := slices.IndexFunc(places, func(place activities.Place) bool { return place.Name == name })
+	if i < 0 {
+		i = slices.IndexFunc(places, func(place activities.Place) bool { return unpunctuated(plain(place.Name)) == plain(name) })
+	}
+	if i < 0 {
+		return p.turnAway(ctx, bundle{m}, p.say(say.ProjectUnknown, activities.Headline(name, 40)))
+	} else if places[i].Disabled {
+		return p.turnAway(ctx, bundle{m}, p.say(say.ProjectDisabled, places[i].Name))
+	}
+	p.endChoice(m.Origin.User)
+	entry := p.settling(m, replyTo(m, p.say(say.ProjectNow, places[i].Name)))
+	posted, err := local(ctx, do.Move, activities.Moving{Entry: entry, Message: m.ID, To: places[i].ID})
+	p.deliver(ctx, posted)
+	return err
+}
+
+func (p *project) listPlaces(m activities.Incoming, places []activities.Place) string {
+	if len(places) < 2 {
+		return p.say(say.ProjectsOnly, p.view.Project.Name, m.Origin.Name)
+	}
+	lines := []string{p.say(say.ProjectsHere)}
+	for _, place := range places {
+		line := "- " + place.Name + pick(place.ID == p.ID, p.say(say.MarkCurrent), "")
+		switch {
+		case place.Disabled:
+			line += p.say(say.MarkDisabled)
+		case place.Asking:
+			line += p.say(say.MarkAsking)
+		case place.Busy:
+			line += p.say(say.MarkBusy)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// elsewhere names another project of the sender's that is as wanted, or gives "".
+func (p *project) elsewhere(ctx workflow.Context, m activities.Incoming, wanted func(activities.Place) bool) (name string, err error) {
+	places, err := local(ctx, do.Places, m.Origin.User)
+	if i := slices.IndexFunc(places, func(place activities.Place) bool { return place.ID != p.ID && wanted(place) }); i >= 0 && !m.Stranger {
+		name = places[i].Name
+	}
+	return name, err
+}
+
+// nothingToAbort points to a turn that the sender left running in another project.
+func (p *project) nothingToAbort(ctx workflow.Context, m activities.Incoming) error {
+	other, err := p.elsewhere(ctx, m, func(place activities.Place) bool { return place.Theirs })
+	if err != nil {
+		return err
+	}
+	return p.reply(ctx, m, p.say(pick(other == "", say.NothingToAbort, say.AbortElsewhere), other))
+}
+
+// onStrayAnswer keeps a yes to another project's question from this agent, which could take it for leave to act.
+func (p *project) onStrayAnswer(ctx workflow.Context, m activities.Incoming) (acted bool, err error) {
+	other, err := p.elsewhere(ctx, m, func(place activities.Place) bool { return place.Asking })
+	if err != nil || other == "" {
+		return false, err
+	}
+	return true, p.turnAway(ctx, bundle{m}, p.say(say.AnswerElsewhere, other))
+}
