@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wxflow/wxflow/activities/ledger"
@@ -51,9 +53,9 @@ func (w *process) evict(id string) error {
 	return err
 }
 
-// failOrphanedActivities spares a surviving turn the wait for a heartbeat timeout. It must run before this worker
-// takes any task, since until then whatever is marked as started was started by a worker that is gone.
-func (w *process) failOrphanedActivities(ctx context.Context) {
+// reclaimOrphans spares a surviving turn the timeouts of the last worker's activities and sticky queue. It must run before
+// this worker takes any task, since until then whatever is marked as started was started by a worker that is gone.
+func (w *process) reclaimOrphans(ctx context.Context) {
 	var ids []string
 	_ = w.ledger.Read(func(tx *ledger.Tx) { // the timeouts cover every failure here
 		for _, turn := range tx.AllUnfinished() {
@@ -78,6 +80,9 @@ func (w *process) failOrphanedActivities(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, callPatience)
 	defer cancel()
 	for _, id := range ids {
+		_, _ = w.temporal.client.WorkflowService().ResetStickyTaskQueue(ctx, &workflowservice.ResetStickyTaskQueueRequest{
+			Namespace: w.temporal.namespace, Execution: &common.WorkflowExecution{WorkflowId: id},
+		})
 		described, _ := w.temporal.client.DescribeWorkflowExecution(ctx, id, "")
 		for _, pending := range described.GetPendingActivities() {
 			if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED {

@@ -138,7 +138,7 @@ func (w *process) closeBridge() {
 }
 
 func (w *process) serve(ctx context.Context, stopIntake func()) error {
-	w.failOrphanedActivities(ctx)
+	w.reclaimOrphans(ctx)
 	fatal := make(chan error, 1)
 	tasks := worker.New(w.temporal.client, string(w.scope), worker.Options{
 		// A task must not wait long for a worker that has died.

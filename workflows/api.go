@@ -56,7 +56,8 @@ type answered struct {
 }
 
 // TaskTimeout is short, since it is how long a workflow stands still when its worker is killed in the middle of a step.
-const TaskTimeout = 2 * time.Second
+// A slow machine or network still gets through: from the fourth attempt on, the server allows 5 s more, and then longer.
+const TaskTimeout = time.Second
 
 // Scope is an installation's task queue, and begins each of its workflow ids.
 type Scope string

@@ -22,7 +22,7 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"warm", warmTurn}, {"cold", coldTurn}, {"commands", commandsDuringTurns}, {"rest", atRest}, {"idle", idleProjects},
+	{"warm", warmTurn}, {"cold", coldTurn}, {"commands", commandsDuringTurns}, {"restart", afterKills}, {"rest", atRest}, {"idle", idleProjects},
 	{"throughput", throughput}, {"ledger", largeLedger}, {"start-dev", onDevServer}, {"postgres", onPostgres}, {"soak", soak},
 }
 

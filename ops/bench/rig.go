@@ -112,6 +112,13 @@ func (r *rig) chat(phone *simulator.Phone, text, wanted string) time.Duration {
 	return bubble.At.Sub(began)
 }
 
+// skipTo passes over whatever else the phone is sent before the reply.
+func (r *rig) skipTo(phone *simulator.Phone, text, wanted string) {
+	phone.Say(text)
+	for !strings.Contains(must(phone.Next(r.ctx)).Text, wanted) {
+	}
+}
+
 func (r *rig) prompt() string { return fmt.Sprint("message ", r.serial.Add(1)) }
 
 func (r *rig) turn(phone *simulator.Phone) time.Duration {
