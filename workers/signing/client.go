@@ -1,11 +1,9 @@
 package signing
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
-	"reflect"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
@@ -52,22 +50,6 @@ func (c *clientSigner) UpdateWorkflow(ctx context.Context, in *interceptor.Clien
 	return c.Next.UpdateWorkflow(ctx, in)
 }
 
-func (c *clientSigner) UpdateWithStartWorkflow(ctx context.Context, in *interceptor.ClientUpdateWithStartWorkflowInput) (client.WorkflowUpdateHandle, error) {
-	start, err := startOf(in.StartWorkflowOperation)
-	if err != nil {
-		return nil, err
-	}
-	update := in.UpdateOptions
-	update.UpdateID = cmp.Or(update.UpdateID, rand.Text())
-	if err := errors.Join(
-		c.stampStart(ctx, start.Options.ID, start.WorkflowType, start.Args),
-		c.stampUpdate(ctx, start.Options.ID, update.UpdateName, update.UpdateID, update.Args),
-	); err != nil {
-		return nil, err
-	}
-	return c.Next.UpdateWithStartWorkflow(ctx, in)
-}
-
 func (c *clientSigner) stampStart(ctx context.Context, workflowID, name string, args []any) error {
 	return c.key.stamp(interceptor.Header(ctx), request{kindStart, workflowID, name, "", args})
 }
@@ -79,16 +61,4 @@ func (c *clientSigner) stampSignal(ctx context.Context, workflowID, name string,
 // stampUpdate covers the update's id, so the server takes a copy sent to the same run for a repeat.
 func (c *clientSigner) stampUpdate(ctx context.Context, workflowID, name, updateID string, args []any) error {
 	return c.key.stamp(interceptor.Header(ctx), request{kindUpdate, workflowID, name, updateID, args})
-}
-
-// startOf reads the start half of an update-with-start, for which the SDK gives interceptors no accessor.
-func startOf(operation client.WithStartWorkflowOperation) (*interceptor.ClientExecuteWorkflowInput, error) {
-	if v := reflect.Indirect(reflect.ValueOf(operation)); v.Kind() == reflect.Struct {
-		for field, value := range v.Fields() {
-			if field.Type == reflect.TypeFor[*interceptor.ClientExecuteWorkflowInput]() && !value.IsNil() {
-				return (*interceptor.ClientExecuteWorkflowInput)(value.UnsafePointer()), nil
-			}
-		}
-	}
-	return nil, errors.New("cannot sign an update-with-start with this Temporal SDK; build with the version in go.mod")
 }

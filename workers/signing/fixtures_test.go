@@ -39,27 +39,10 @@ func (e *effects) all() []string {
 	return e.done
 }
 
-// Resume fails once, after a heartbeat, and then returns the details that it finds.
-func (*effects) Resume(ctx context.Context) (string, error) {
-	if activity.GetInfo(ctx).Attempt == 1 {
-		activity.RecordHeartbeat(ctx, "offset 7")
-		return "", errors.New("first attempt")
-	}
-	if !activity.HasHeartbeatDetails(ctx) {
-		return "no details", nil
-	}
-	var details string
-	err := activity.GetHeartbeatDetails(ctx, &details)
-	return details, err
-}
+func (*effects) Greet(context.Context) (string, error) { return "hello", nil }
 
-// Hang stays open until someone ends it from outside, and then behaves as Resume does.
-func (e *effects) Hang(ctx context.Context) (string, error) {
-	if activity.GetInfo(ctx).Attempt == 1 {
-		return "", activity.ErrResultPending
-	}
-	return e.Resume(ctx)
-}
+// Hang stays open until someone ends it from outside.
+func (*effects) Hang(context.Context) (string, error) { return "", activity.ErrResultPending }
 
 func register(r worker.WorkflowRegistry) {
 	for _, w := range []any{Collect, Tick, Child, Call, Adopt} {
@@ -100,7 +83,11 @@ func Collect(ctx workflow.Context, book notebook) (notebook, error) {
 func Tick(ctx workflow.Context, _ note) ([]string, error) {
 	ctx = withTimeouts(ctx)
 	child := workflow.ExecuteChildWorkflow(ctx, Child, note{"child"})
-	if err := child.SignalChildWorkflow(ctx, "down", note{"down"}).Get(ctx, nil); err != nil {
+	var started workflow.Execution
+	if err := child.GetChildWorkflowExecution().Get(ctx, &started); err != nil {
+		return nil, err
+	}
+	if err := workflow.SignalExternalWorkflow(ctx, started.ID, "", "down", note{"down"}).Get(ctx, nil); err != nil {
 		return nil, err
 	}
 	var up, regular, local, fromChild note

@@ -1,7 +1,10 @@
 // Package signing keeps strangers on the same Temporal server from making the worker act.
 //
 // Starts, signals, updates and activity tasks carry an HMAC in a header. Results of activities and
-// child workflows, and heartbeat details, carry one inside their JSON. History stays readable.
+// child workflows carry one inside their JSON. History stays readable.
+//
+// An update-with-start and a child future's SignalChildWorkflow are not signed, and so are refused.
+// Heartbeat details are neither signed nor checked: a stranger can set them, so no activity may use them.
 //
 // Signatures outlive upgrades that add fields or trailing arguments. Do not remove, rename or
 // retype a field of a workflow, update or activity argument that a running workflow may have set.

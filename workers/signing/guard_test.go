@@ -2,14 +2,12 @@ package signing
 
 import (
 	"context"
-	"errors"
 	"os/exec"
 	"testing"
 
 	"github.com/rs/zerolog"
 	"github.com/stretchr/testify/require"
 	commonpb "go.temporal.io/api/common/v1"
-	enumspb "go.temporal.io/api/enums/v1"
 	taskqueuepb "go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
@@ -20,26 +18,17 @@ import (
 )
 
 func signedClientCallsWork(in *installation) {
-	options := in.options()
-	options.WorkflowIDConflictPolicy = enumspb.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING
-	start := in.owner.NewWithStartWorkflowOperation(options, Collect, notebook{[]string{"start"}})
-	handle, err := in.owner.UpdateWithStartWorkflow(in.ctx, client.UpdateWithStartWorkflowOptions{
-		StartWorkflowOperation: start,
-		UpdateOptions:          client.UpdateWorkflowOptions{UpdateName: "add", Args: []any{&note{"with start"}}, WaitForStage: client.WorkflowUpdateStageCompleted},
-	})
-	require.NoError(in, err)
-	require.NoError(in, handle.Get(in.ctx, nil))
+	run := in.start(in.owner, Collect, notebook{[]string{"start"}})
+	require.NoError(in, in.update(in.owner, &note{"pointer"}))
 	require.NoError(in, in.update(in.owner, note{"<broken \xff>"}))
 	in.signal(in.owner, "twice")
 	in.signal(in.owner, "twice")
-	run, err := start.Get(in.ctx)
-	require.NoError(in, err)
 	firstRunID := run.GetRunID()
 
 	in.signal(in.owner, "again")
-	err = run.GetWithOptions(in.ctx, nil, client.WorkflowRunGetOptions{DisableFollowingRuns: true})
+	err := run.GetWithOptions(in.ctx, nil, client.WorkflowRunGetOptions{DisableFollowingRuns: true})
 	require.ErrorContains(in, err, "continue as new")
-	require.Equal(in, []string{"start", "with start", "<broken \ufffd>", "twice", "twice"}, in.finish(run))
+	require.Equal(in, []string{"start", "pointer", "<broken \ufffd>", "twice", "twice"}, in.finish(run))
 	require.NoError(in, in.replay(in.guard, firstRunID))
 
 	run, err = in.owner.SignalWithStartWorkflow(in.ctx, in.id, "note", note{"signal"}, in.options(), Collect, notebook{[]string{"start"}})
@@ -73,10 +62,10 @@ func unsignedStartFails(in *installation) {
 }
 
 func alteredStartFails(in *installation) {
-	run := in.start(in.owner, Call, "Resume")
+	run := in.start(in.owner, Call, "Greet")
 	resultOf[string](in, run)
 	signed := in.history(run.GetRunID()).GetEvents()[0].GetWorkflowExecutionStartedEventAttributes().GetHeader()
-	for _, altered := range [][3]string{{in.id, "Call", "Act"}, {in.id, "Adopt", "Resume"}, {in.id + "-2", "Call", "Resume"}} {
+	for _, altered := range [][3]string{{in.id, "Call", "Act"}, {in.id, "Adopt", "Greet"}, {in.id + "-2", "Call", "Greet"}} {
 		id, name, arg := altered[0], altered[1], altered[2]
 		started, err := in.stranger.WorkflowService().StartWorkflowExecution(in.ctx, &workflowservice.StartWorkflowExecutionRequest{
 			Namespace: "default", WorkflowId: id, WorkflowType: &commonpb.WorkflowType{Name: name},
@@ -175,19 +164,8 @@ func forgedChildResultIsAnError(in *installation) {
 	in.requireRefusal(in.start(in.owner, Adopt, in.startStrangersWorker()).Get(in.ctx, nil))
 }
 
-func onlyOwnHeartbeatDetailsAreFound(in *installation) {
-	require.Equal(in, "offset 7", resultOf[string](in, in.start(in.owner, Call, "Resume")))
-
-	run := in.start(in.owner, Call, "Hang")
-	in.awaitPendingActivity()
-	require.NoError(in, in.stranger.RecordActivityHeartbeatByID(in.ctx, "default", in.id, "", "call", "offset 0"))
-	require.NoError(in, in.stranger.CompleteActivityByID(in.ctx, "default", in.id, "", "call", nil, errors.New("retry")))
-	require.Equal(in, "no details", resultOf[string](in, run))
-	require.EqualValues(in, 1, in.guard.Refused())
-}
-
 func resetRunKeepsItsResults(in *installation) {
-	run := in.start(in.owner, Call, "Resume")
+	run := in.start(in.owner, Call, "Greet")
 	resultOf[string](in, run)
 	events := in.history(run.GetRunID()).GetEvents()
 	reset, err := in.stranger.ResetWorkflowExecution(in.ctx, &workflowservice.ResetWorkflowExecutionRequest{
@@ -196,7 +174,7 @@ func resetRunKeepsItsResults(in *installation) {
 		WorkflowTaskFinishEventId: events[len(events)-2].GetEventId(),
 	})
 	require.NoError(in, err)
-	require.Equal(in, "offset 7", resultOf[string](in, in.owner.GetWorkflow(in.ctx, in.id, reset.GetRunId())))
+	require.Equal(in, "hello", resultOf[string](in, in.owner.GetWorkflow(in.ctx, in.id, reset.GetRunId())))
 }
 
 func queryAndCancelNeedNoKey(in *installation) {

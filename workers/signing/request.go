@@ -18,14 +18,13 @@ const (
 	kindActivity       kind = "activity"
 	kindActivityResult kind = "activity result"
 	kindChildResult    kind = "child result"
-	kindHeartbeat      kind = "heartbeat"
 )
 
 const stampVersion = 1
 
 type header = map[string]*commonpb.Payload
 
-// headerField differs by kind because a signal or update with a start shares the start's header.
+// headerField differs by kind because a signal with a start shares the start's header.
 func (k kind) headerField() string { return "wxflow-signed-" + string(k) }
 
 // request is what a header's signature covers.

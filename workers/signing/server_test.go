@@ -39,18 +39,17 @@ func TestOnOpenServer(t *testing.T) {
 	t.Cleanup(func() { _ = server.Stop() })
 
 	for name, test := range map[string]func(*installation){
-		"SignedClientCallsWork":           signedClientCallsWork,
-		"BareTickSendsSigned":             bareTickSendsSigned,
-		"UnsignedStartFails":              unsignedStartFails,
-		"AlteredStartFails":               alteredStartFails,
-		"BadSignalsAreDropped":            badSignalsAreDropped,
-		"BadUpdatesAreRejected":           badUpdatesAreRejected,
-		"BorrowedActivityFailsOnce":       borrowedActivityFailsOnce,
-		"ForgedActivityResultIsAnError":   forgedActivityResultIsAnError,
-		"ForgedChildResultIsAnError":      forgedChildResultIsAnError,
-		"OnlyOwnHeartbeatDetailsAreFound": onlyOwnHeartbeatDetailsAreFound,
-		"ResetRunKeepsItsResults":         resetRunKeepsItsResults,
-		"QueryAndCancelNeedNoKey":         queryAndCancelNeedNoKey,
+		"SignedClientCallsWork":         signedClientCallsWork,
+		"BareTickSendsSigned":           bareTickSendsSigned,
+		"UnsignedStartFails":            unsignedStartFails,
+		"AlteredStartFails":             alteredStartFails,
+		"BadSignalsAreDropped":          badSignalsAreDropped,
+		"BadUpdatesAreRejected":         badUpdatesAreRejected,
+		"BorrowedActivityFailsOnce":     borrowedActivityFailsOnce,
+		"ForgedActivityResultIsAnError": forgedActivityResultIsAnError,
+		"ForgedChildResultIsAnError":    forgedChildResultIsAnError,
+		"ResetRunKeepsItsResults":       resetRunKeepsItsResults,
+		"QueryAndCancelNeedNoKey":       queryAndCancelNeedNoKey,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

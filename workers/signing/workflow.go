@@ -147,11 +147,6 @@ func (w *workflowSigner) SignalExternalWorkflow(ctx workflow.Context, target, ru
 	return w.Next.SignalExternalWorkflow(ctx, target, runID, name, arg)
 }
 
-func (w *workflowSigner) SignalChildWorkflow(ctx workflow.Context, target, name string, arg any) workflow.Future {
-	w.stamp(ctx, request{kindSignal, target, name, w.nextCall(ctx, name), []any{arg}})
-	return w.Next.SignalChildWorkflow(ctx, target, name, arg)
-}
-
 func (w *workflowSigner) NewContinueAsNewError(ctx workflow.Context, fn any, args ...any) error {
 	err := w.Next.NewContinueAsNewError(ctx, fn, args...)
 	// Only the SDK can name fn. Its error holds the context's header, so stamping it now is not too late.
