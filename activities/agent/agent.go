@@ -125,7 +125,6 @@ type Ending struct {
 	Text      string // this run's final text, on Success
 	Detail    string // why it failed; may quote Pi or the provider
 	Truncated bool   // the model ran out of room
-	Started   bool   // false only if the prompt certainly never ran
 }
 
 // Model names a model. Name is for display only.

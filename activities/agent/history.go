@@ -62,7 +62,6 @@ type decision struct {
 
 	Ending   *Ending      `json:",omitempty"`
 	Response *rpc.Command `json:",omitempty"`
-	Untaken  []string     `json:",omitempty"`
 }
 
 func (d decision) line() []byte {
@@ -108,14 +107,6 @@ func (r *run) add(event Event) {
 	r.Events = append(r.Events, event)
 }
 
-func (r *run) neverRan() bool {
-	if r.Phase != ended {
-		return false
-	}
-	ending := r.Events[len(r.Events)-1].Ending
-	return ending.Outcome == Died && !ending.Started
-}
-
 func (h *history) decide(d decision) {
 	r := h.byID(d.Run)
 	switch {
@@ -141,7 +132,7 @@ func (h *history) decide(d decision) {
 		h.Notices = slices.DeleteFunc(h.Notices, func(n notice) bool { return n.ID == d.Run })
 	case d.Kind == "exit":
 		for _, r := range slices.Clone(h.Runs) {
-			h.end(r, Ending{Outcome: Died, Detail: "the agent's process ended", Started: !slices.Contains(d.Untaken, r.ID)})
+			h.end(r, Ending{Outcome: Died, Detail: "the agent's process ended"})
 		}
 		h.Exited, h.Outbox = true, nil
 	}
@@ -191,7 +182,7 @@ func (h *history) dropForgotten() {
 
 // result is the ending of a run that Pi has finished with. An abort that came too late changes nothing.
 func (r *run) result() Ending {
-	ending := Ending{Outcome: Success, Started: true}
+	ending := Ending{Outcome: Success}
 	switch stop := r.Reply.StopReason; {
 	case r.Interrupted, stop == "aborted", r.Aborting && stop == "":
 		ending.Outcome = Aborted

@@ -47,7 +47,7 @@ func (h *history) replay(lines ...string) *history {
 func TestRepeatedClaimDoesNotEndTheRun(t *testing.T) {
 	h := new(history).replay(lineOpen, lineTaken, lineRepeat, lineStarted, lineWork, "noise"+lineText, lineSettled)
 	require.Len(t, h.Runs, 1)
-	assert.Equal(t, []Event{{Seq: 1, Ending: &Ending{Outcome: Success, Text: "cut", Truncated: true, Started: true}}}, h.Runs[0].Events)
+	assert.Equal(t, []Event{{Seq: 1, Ending: &Ending{Outcome: Success, Text: "cut", Truncated: true}}}, h.Runs[0].Events)
 }
 
 func TestOwnRunThatOvertakesAPromptKeepsItsText(t *testing.T) {

@@ -82,7 +82,7 @@ func (h *history) observeResponse(response rpc.Record) {
 	case purpose == forReceipt && r.Phase == offered:
 		r.Phase = taken
 	case purpose == forProbe && r.Phase == offered:
-		h.end(r, Ending{Outcome: Died, Detail: "the worker stopped while it gave the command to the agent", Started: true})
+		h.end(r, Ending{Outcome: Died, Detail: "the worker stopped while it gave the command to the agent"})
 	case purpose == forIdle && r.Phase == handled:
 		if h.Working == r.ID || h.Working == "" && data.IsStreaming {
 			r.Phase, h.Working = accepted, r.ID

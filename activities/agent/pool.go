@@ -23,7 +23,6 @@ type Pool struct {
 	options Options
 	env     pifiles.Env
 	marks   marks
-	epoch   string
 	lock    *flock.Flock
 	watcher *fsnotify.Watcher
 	ctx     context.Context
@@ -35,7 +34,6 @@ type Pool struct {
 	current   map[string]*instance     // by project
 	changing  map[string]chan struct{} // by project: held while its agent starts or is released
 	opening   map[string]string        // by project: the session that it is opening
-	missed    map[string]bool          // by key: prompts that came too late for their agent
 }
 
 // Open attaches to every agent that has survived, and cleans up after those that have not.
@@ -48,7 +46,7 @@ func Open(options Options) (*Pool, error) {
 		options: options, env: options.Env, marks: marks(filepath.Join(options.Dir, "marks")),
 		lock:      flock.New(filepath.Join(options.Dir, "lock"), flock.SetPermissions(0o600)),
 		instances: map[folder]*instance{}, current: map[string]*instance{},
-		changing: map[string]chan struct{}{}, opening: map[string]string{}, missed: map[string]bool{},
+		changing: map[string]chan struct{}{}, opening: map[string]string{},
 	}
 	if locked, err := p.lock.TryLock(); err != nil {
 		return nil, storageError(err)

@@ -17,21 +17,13 @@ const largestImage = 100 << 20
 
 // Prompt hands a prompt to an agent as a new run, and does not wait for Pi to take it.
 // However often it is called for one run, the prompt runs at most once. While another run
-// is open, the new one ends as Refused. After ErrGone, Next tells what became of the run;
-// one that Died and never Started may be given to another instance.
+// is open, the new one ends as Refused. After ErrGone, Next tells what became of the run.
 func (p *Pool) Prompt(ctx context.Context, project, instance, run string, prompt Prompt) error {
-	key := keyOf(project, run)
 	a, err := p.liveInstance(project, instance)
-	if err == nil {
-		err = p.handOver(ctx, a, run, key, prompt)
+	if err != nil {
+		return err
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.missed, key)
-	if errors.Is(err, ErrGone) && p.remembers(instance) {
-		p.missed[key] = true
-	}
-	return err
+	return p.handOver(ctx, a, run, keyOf(project, run), prompt)
 }
 
 func (p *Pool) liveInstance(project, instance string) (*instance, error) {
@@ -47,10 +39,8 @@ func (p *Pool) handOver(ctx context.Context, a *instance, id, key string, prompt
 		return err
 	}
 	known := false
-	err := p.withRun(a.Project, id, func(earlier *instance, r *run) error {
-		if known = !r.neverRan(); !known {
-			return earlier.decide(decision{Kind: "forget", Run: id})
-		}
+	err := p.withRun(a.Project, id, func(*instance, *run) error {
+		known = true
 		return nil
 	})
 	if err != nil || known {

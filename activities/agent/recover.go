@@ -8,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"github.com/wxflow/wxflow/activities/agent/internal/proc"
 )
 
 // retention is how long marks, and dead agents with runs that nobody forgot, are kept.
@@ -23,9 +20,6 @@ func (p *Pool) agentsDir() string { return filepath.Join(p.options.Dir, "agents"
 
 // recover takes up what earlier pools left.
 func (p *Pool) recover() error {
-	if err := p.loadEpoch(); err != nil {
-		return err
-	}
 	entries, err := os.ReadDir(p.agentsDir())
 	if err != nil {
 		return storageError(err)
@@ -70,41 +64,7 @@ func (p *Pool) recover() error {
 	return nil
 }
 
-// loadEpoch names the stretch of time over which no mark can have been lost:
-// it ends when the machine restarts or the folder is removed.
-func (p *Pool) loadEpoch() error {
-	var saved struct {
-		Version     int
-		Boot, Epoch string
-	}
-	const name = "epoch.json"
-	dir := folder(p.options.Dir)
-	err := dir.read(name, &saved)
-	if saved.Version > formatVersion {
-		return fmt.Errorf("a newer wxflow wrote %s; run that version", dir)
-	}
-	if err == nil && saved.Boot == proc.BootID() {
-		p.epoch = saved.Epoch
-		return nil
-	}
-	p.epoch = randomName()
-	saved.Version, saved.Boot, saved.Epoch = formatVersion, proc.BootID(), p.epoch
-	return dir.write(name, saved)
-}
-
-func randomName() string { return strings.ToLower(rand.Text()[:8]) }
-
-func (p *Pool) newInstance() string {
-	return p.epoch + "." + strconv.FormatInt(time.Now().Unix(), 36) + "." + randomName()
-}
-
-// remembers reports whether every mark that this instance made is still there.
-func (p *Pool) remembers(instance string) bool {
-	rest, sameEpoch := strings.CutPrefix(instance, p.epoch+".")
-	stamp, _, _ := strings.Cut(rest, ".")
-	started, err := strconv.ParseInt(stamp, 36, 64)
-	return sameEpoch && err == nil && time.Since(time.Unix(started, 0)) < retention
-}
+func newInstance() string { return strings.ToLower(rand.Text()[:16]) }
 
 func (p *Pool) pruneDaily() {
 	for {

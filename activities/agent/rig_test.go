@@ -186,7 +186,7 @@ func (r *rig) answer(question Question, answer Answer) {
 	require.NoError(r.t, r.Answer(project, question.ID, answer))
 }
 
-func success(text string) Ending { return Ending{Outcome: Success, Text: text, Started: true} }
+func success(text string) Ending { return Ending{Outcome: Success, Text: text} }
 
 func receive[T any](r *rig, from chan T) (value T) {
 	r.t.Helper()

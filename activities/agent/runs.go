@@ -33,8 +33,7 @@ func (p *Pool) withRun(project, id string, step func(*instance, *run) error) err
 }
 
 // Next blocks until the run has events with a Seq above after, and returns them; they must not be changed.
-// Past the run's end it returns the ending again. A run that the pool does not know has Died, and counts as
-// Started unless Prompt has returned ErrGone for it and the pool can prove that no agent took it.
+// Past the run's end it returns the ending again. A run that the pool does not know has Died.
 func (p *Pool) Next(ctx context.Context, project, id string, after int) ([]Event, error) {
 	after = max(after, 0)
 	var owner *instance
@@ -71,9 +70,7 @@ func (p *Pool) unknownEnding(key string) (*Ending, error) {
 	if holder == withdrawn {
 		return &Ending{Outcome: Aborted}, nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return &Ending{Outcome: Died, Detail: "no agent has this run", Started: holder != "" || !p.missed[key]}, err
+	return &Ending{Outcome: Died, Detail: "no agent has this run"}, err
 }
 
 // Abort asks a run to stop, cancels its questions and calls, and returns without waiting.
@@ -130,12 +127,10 @@ func (p *Pool) respond(project string, response rpc.Command) error {
 // Forget drops a run's events. A run that is still open goes on, with its questions and calls cancelled.
 func (p *Pool) Forget(project, id string) {
 	key := keyOf(project, id)
-	err := p.withRun(project, id, func(a *instance, r *run) error {
-		if !r.neverRan() {
-			// The mark is now all that keeps the prompt from running again.
-			if _, err := p.marks.seal(key, finished); err != nil {
-				return err
-			}
+	err := p.withRun(project, id, func(a *instance, _ *run) error {
+		// The mark is now all that keeps the prompt from running again.
+		if _, err := p.marks.seal(key, finished); err != nil {
+			return err
 		}
 		_ = os.Remove(a.folder.path(key + claimSuffix))
 		a.insist(decision{Kind: "forget", Run: id})
@@ -144,7 +139,4 @@ func (p *Pool) Forget(project, id string) {
 	if err != nil && !errors.Is(err, ErrClosed) {
 		p.options.Log.Warn().Err(err).Str("project", project).Str("run", id).Msg("run not forgotten")
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.missed, key)
 }

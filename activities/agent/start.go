@@ -139,7 +139,7 @@ func (p *Pool) reserve(project, session string) (done func(), err error) {
 
 // boot starts a process and waits until it answers.
 func (p *Pool) boot(ctx context.Context, project string, launch Launch, args ...string) (*instance, rpc.State, error) {
-	f := folder(filepath.Join(p.agentsDir(), p.newInstance()))
+	f := folder(filepath.Join(p.agentsDir(), newInstance()))
 	m := manifest{Version: formatVersion, Project: project, Launch: launch, Started: time.Now(), OrphanAfter: p.options.OrphanAfter}
 	var a *instance
 	var err error

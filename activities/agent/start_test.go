@@ -107,7 +107,6 @@ func TestNoCredentials(t *testing.T) {
 		require.NoError(t, os.Remove(filepath.Join(r.agentDir, "models.json")))
 		ending := r.start().say("hello").ending()
 		assert.Equal(t, NoCredentials, ending.Outcome, ending.Detail)
-		assert.False(t, ending.Started)
 		state, err := r.State(r.ctx, project)
 		require.NoError(t, err)
 		assert.Zero(t, state.Model)

@@ -108,15 +108,8 @@ func (a *instance) bury() {
 		if a.history.Exited {
 			return nil
 		}
-		exit := decision{Kind: "exit"}
-		// Marks are not synced, so after a restart of the machine a missing one proves nothing.
-		for _, r := range a.history.Runs {
-			if holder, err := a.marks.holder(r.Key); r.Phase == offered && err == nil && holder == "" && a.Process.Boot == proc.BootID() {
-				exit.Untaken = append(exit.Untaken, r.ID)
-			}
-		}
 		a.log.Info().Bool("busy", a.history.busy()).Msg("agent ended")
-		a.insist(exit)
+		a.insist(decision{Kind: "exit"})
 		a.trim()
 		return nil
 	})

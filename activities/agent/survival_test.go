@@ -95,7 +95,7 @@ func TestRunsOutliveThePool(t *testing.T) {
 			u := r.say("!bash env -i " + foreground + "; true")
 			children := []proc.Process{backgroundRuns(), foregroundRuns()}
 			r.agent().Process.Signal(syscall.SIGKILL)
-			assert.Equal(t, Ending{Outcome: Died, Detail: "the agent's process ended", Started: true}, u.ending())
+			assert.Equal(t, Ending{Outcome: Died, Detail: "the agent's process ended"}, u.ending())
 			for _, child := range children {
 				assert.False(t, child.Alive())
 			}
@@ -104,8 +104,7 @@ func TestRunsOutliveThePool(t *testing.T) {
 			finished.seq = 0
 			assert.Equal(t, success("left behind"), finished.ending())
 			assert.ErrorIs(t, r.Prompt(r.ctx, project, r.info.Instance, "late", Prompt{Text: "late"}), ErrGone)
-			assert.False(t, (&turn{rig: r, id: "late"}).ending().Started)
-			assert.True(t, (&turn{rig: r, id: "unheard of"}).ending().Started)
+			assert.Equal(t, Died, (&turn{rig: r, id: "late"}).ending().Outcome)
 		})
 	})
 }
@@ -118,20 +117,23 @@ func appendTo(t *testing.T, path, text string) {
 	require.NoError(t, file.Close())
 }
 
-func TestPromptThatADeadAgentNeverTookCanRunElsewhere(t *testing.T) {
+func TestPromptOfADeadAgentIsGivenToNoOther(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "pi").start()
 	r.agent().Process.Signal(syscall.SIGSTOP)
-	u := r.say("second chance")
+	u := r.say("one chance")
 	require.NoError(t, r.Kill(project))
-	ending := u.ending()
-	assert.Equal(t, Died, ending.Outcome)
-	assert.False(t, ending.Started)
+	assert.Equal(t, Died, u.ending().Outcome)
 
-	require.NoError(t, r.Prompt(r.ctx, project, r.start().info.Instance, u.id, Prompt{Text: "second chance"}))
-	u.seq = 0
-	assert.Equal(t, success("echo: second chance"), u.ending())
-	assert.Equal(t, 1, r.timesRun("second chance"))
+	next := r.start().info.Instance
+	for range 2 { // first the dead agent's history knows the run, and then only its mark
+		require.NoError(t, r.Prompt(r.ctx, project, next, u.id, Prompt{Text: "one chance"}))
+		u.seq = 0
+		assert.Equal(t, Died, u.ending().Outcome)
+		r.Forget(project, u.id)
+	}
+	assert.Equal(t, success("echo: another"), r.say("another").ending())
+	assert.Zero(t, r.timesRun("one chance"))
 }
 
 func TestOrphanExitsEvenInADialog(t *testing.T) {
@@ -198,7 +200,6 @@ func TestOutputThatCannotBeWrittenEndsTheRun(t *testing.T) {
 	r.reattach()
 	ending := r.start().say("!long 900000").ending()
 	assert.Equal(t, Died, ending.Outcome)
-	assert.True(t, ending.Started)
 }
 
 func TestOpenCleansUpAndRefusesWhatIsNotItsOwn(t *testing.T) {
@@ -231,15 +232,4 @@ func TestOpenCleansUpAndRefusesWhatIsNotItsOwn(t *testing.T) {
 	_, err = Open(r.options)
 	assert.ErrorContains(t, err, "a newer wxflow")
 	assert.DirExists(t, string(half))
-}
-
-func TestLostMarksProveNothing(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, "pi")
-	instance := r.newInstance()
-	r.Close()
-	require.NoError(t, os.RemoveAll(r.options.Dir))
-	r.open()
-	assert.ErrorIs(t, r.Prompt(r.ctx, project, instance, "before", Prompt{Text: "hello"}), ErrGone)
-	assert.True(t, (&turn{rig: r, id: "before"}).ending().Started)
 }

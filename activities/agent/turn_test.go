@@ -118,7 +118,7 @@ func dialogsAndCalls(r *rig) {
 }
 
 func aborts(r *rig) {
-	aborted := Ending{Outcome: Aborted, Started: true}
+	aborted := Ending{Outcome: Aborted}
 	r.step("abort stops a command", func(t *testing.T) {
 		command, running := r.sleeper()
 		u := r.say("!bash " + command)
@@ -221,7 +221,7 @@ func extensionCommands(r *rig) {
 		assert.Empty(t, r.ownRuns)
 	})
 	r.step("a command that throws says why", func(t *testing.T) {
-		assert.Equal(t, Ending{Outcome: Refused, Detail: "it broke", Started: true}, r.command("/throw").ending())
+		assert.Equal(t, Ending{Outcome: Refused, Detail: "it broke"}, r.command("/throw").ending())
 	})
 }
 
