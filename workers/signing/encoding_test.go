@@ -93,7 +93,7 @@ func FuzzSeal(f *testing.F) {
 		require.True(t, json.Valid(sealed.Payload().GetData()))
 		got, _ := key.unseal(from, sealed.Payload().GetData())
 		require.Equal(t, want, got)
-		for _, elsewhere := range []origin{{kindHeartbeat, "id", "call"}, {kindActivityResult, "idc", "all"}, {kindActivityResult, "id", "call2"}} {
+		for _, elsewhere := range []origin{{kindChildResult, "id", "call"}, {kindActivityResult, "idc", "all"}, {kindActivityResult, "id", "call2"}} {
 			_, ok = key.unseal(elsewhere, sealed.Payload().GetData())
 			require.False(t, ok)
 		}
