@@ -2,7 +2,6 @@ package activities
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -83,10 +82,8 @@ func note(tx *ledger.Tx, turn string, event agent.Event) Happening {
 		keep(tx, turn, questionName(*event.Question), questionText(*event.Question))
 		happening.Question = viewQuestion(turn, *event.Question)
 	case event.Call != nil:
-		var args map[string]string
-		_ = json.Unmarshal(event.Call.Args, &args) // the agent package has checked them
 		happening.Call = &Call{ID: event.Call.ID, Tool: event.Call.Tool, Args: map[string]Text{}}
-		for arg, value := range args {
+		for arg, value := range event.Call.Args {
 			happening.Call.Args[arg] = keep(tx, turn, name+"/"+arg, value)
 		}
 	case event.Ending != nil:

@@ -6,7 +6,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -99,11 +98,11 @@ type Answer struct {
 	Value                string
 }
 
-// Call is a use of one of our tools, which waits for Reply. Args is an object of strings
-// with every argument that the tool requires, and none that it does not know.
+// Call is a use of one of our tools, which waits for Reply. Args has
+// every argument that the tool requires, and none that it does not know.
 type Call struct {
 	ID, Tool string
-	Args     json.RawMessage
+	Args     map[string]string
 }
 
 // Outcome is how a run ended.
@@ -134,7 +133,6 @@ type Model struct{ Provider, ID, Name string }
 type State struct {
 	Model          Model // zero if Pi has none
 	Thinking       string
-	Streaming      bool
 	ContextPercent float64 // negative if unknown
 	Cost           float64
 }

@@ -9,9 +9,9 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/blang/semver/v4"
 	"github.com/rs/zerolog"
 
 	"github.com/wxflow/wxflow/activities/agent/internal/pifiles"
@@ -23,7 +23,7 @@ const (
 	oldestNode = "22.19.0"
 )
 
-var versionPattern = regexp.MustCompile(`(\d+)\.(\d+)\.(\d+)`)
+var versionPattern = regexp.MustCompile(`\d+\.\d+\.\d+`)
 
 // Report is what a project's agent would find if it started now.
 type Report struct {
@@ -119,13 +119,6 @@ func versionOf(ctx context.Context, program string, env []string) (string, error
 
 // older counts a missing version as older than any.
 func older(version, than string) bool {
-	numbers := func(text string) (parts []int) {
-		for i, part := range versionPattern.FindStringSubmatch(text) {
-			if number, _ := strconv.Atoi(part); i > 0 {
-				parts = append(parts, number)
-			}
-		}
-		return parts
-	}
-	return slices.Compare(numbers(version), numbers(than)) < 0
+	found, _ := semver.Parse(version)
+	return found.LT(semver.MustParse(than))
 }

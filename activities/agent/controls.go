@@ -38,7 +38,7 @@ func (p *Pool) State(ctx context.Context, project string) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Model: modelOf(now.Model), Thinking: now.ThinkingLevel, Streaming: now.IsStreaming, ContextPercent: -1, Cost: stats.Cost}
+	state := State{Model: modelOf(now.Model), Thinking: now.ThinkingLevel, ContextPercent: -1, Cost: stats.Cost}
 	if percent := stats.ContextUsage.Percent; percent != nil {
 		state.ContextPercent = *percent
 	}

@@ -98,11 +98,9 @@ func FuzzParseCall(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var args map[string]string
-		require.NoError(t, json.Unmarshal(call.Args, &args))
 		assert.True(t, strings.HasPrefix(call.Tool, "weixin_"))
-		assert.NotEmpty(t, args["path"]+args["update"])
-		for name := range args {
+		assert.NotEmpty(t, call.Args["path"]+call.Args["update"])
+		for name := range call.Args {
 			assert.Contains(t, []string{"path", "caption", "userId", "update"}, name)
 		}
 	})

@@ -101,6 +101,5 @@ func parseCall(id, request string, offered []tool) (*Call, error) {
 	if len(call.Args) > 0 {
 		return nil, fmt.Errorf("%s does not take %s; leave that out", call.Tool, strings.Join(slices.Sorted(maps.Keys(call.Args)), ", "))
 	}
-	encoded, _ := json.Marshal(args)
-	return &Call{ID: id, Tool: call.Tool, Args: encoded}, nil
+	return &Call{ID: id, Tool: call.Tool, Args: args}, nil
 }
