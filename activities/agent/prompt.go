@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/wxflow/wxflow/activities/agent/internal/rpc"
@@ -74,18 +75,11 @@ func (p *Pool) handOver(ctx context.Context, a *instance, id, key string, prompt
 // firesCommand reports whether Pi would give the text to an extension's command.
 // It does so before any input hook, so such a text cannot travel as a claim.
 func (a *instance) firesCommand(ctx context.Context, prompt Prompt) (bool, error) {
-	text, slashed := strings.CutPrefix(prompt.Text, "/")
-	if !prompt.Command || !slashed {
+	if !prompt.Command {
 		return false, nil
 	}
-	name, _, _ := strings.Cut(text, " ")
-	lists, err := request[rpc.Lists](ctx, a, rpc.Command{Type: "get_commands"})
-	for _, command := range lists.Commands {
-		if command.Name == name && command.Source == "extension" {
-			return true, nil
-		}
-	}
-	return false, err
+	sources, err := a.commandSources(ctx, prompt.Text)
+	return slices.Contains(sources, fromExtension), err
 }
 
 // openCommand marks the prompt as taken before it writes it, and never writes it again.

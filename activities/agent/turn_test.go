@@ -52,6 +52,13 @@ func prompts(r *rig) {
 		assert.Equal(t, success("echo: wxflow-claim:a:b:c"), r.command("wxflow-claim:a:b:c").ending())
 		assert.Equal(t, success("from the template"), r.command("/greet").ending())
 	})
+	r.step("a command's name ends where Pi ends it", func(t *testing.T) {
+		for text, want := range map[string]bool{"/tally": true, "/tally x": true, "/tally\nx": false, "/tallyho": false, "/greet\nx": true, "greet": false, "/": false} {
+			known, err := r.KnowsCommand(r.ctx, project, text)
+			require.NoError(t, err)
+			assert.Equal(t, want, known, "%q", text)
+		}
+	})
 	r.step("images reach the model", func(t *testing.T) {
 		var picture bytes.Buffer
 		require.NoError(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
