@@ -10,14 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+	"github.com/wxflow/wxflow/activities/keyfile"
 )
 
 const keyFileVersion = 1
@@ -41,12 +37,11 @@ type keyFile struct {
 // LoadIdentity reads the key file, and creates it first if there is none. It never replaces
 // a file that it cannot read, since that would undo every pairing.
 func LoadIdentity(path string) (*Identity, error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		data, err = createKeyFile(path)
-	}
+	fresh := keyFile{Version: keyFileVersion, Seed: make([]byte, ed25519.SeedSize)}
+	rand.Read(fresh.Seed)
+	data, err := keyfile.Load(path, fresh)
 	if err != nil {
-		return nil, fmt.Errorf("open the peer key: %w", err)
+		return nil, fmt.Errorf("the peer key %w", err)
 	}
 	var file keyFile
 	err = json.Unmarshal(data, &file)
@@ -57,27 +52,6 @@ func LoadIdentity(path string) (*Identity, error) {
 		return nil, fmt.Errorf("%s is damaged; restore it from a backup, or delete it and pair with every peer again", path)
 	}
 	return newIdentity(ed25519.NewKeyFromSeed(file.Seed))
-}
-
-func createKeyFile(path string) ([]byte, error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(path + ".lock")
-	if err := lock.Lock(); err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	if data, err := os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
-		return data, err
-	}
-	file := keyFile{Version: keyFileVersion, Seed: make([]byte, ed25519.SeedSize)}
-	rand.Read(file.Seed)
-	data, err := json.Marshal(file)
-	if err != nil {
-		return nil, err
-	}
-	return data, renameio.WriteFile(path, data, 0o600)
 }
 
 // newIdentity wraps the key in a certificate because TLS needs one. It names nobody, and

@@ -10,9 +10,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/wxflow/wxflow/activities/keyfile"
 )
 
 const (
@@ -33,15 +33,11 @@ type keyFile struct {
 // A damaged file is never replaced, because running workflows would fail under another key.
 func LoadKey(dataDir string) (Key, error) {
 	path := filepath.Join(dataDir, keyFileName)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err := createKeyFile(path); err != nil {
-			return Key{}, fmt.Errorf("cannot create the signing key: %w; make %s a writable folder with free space", err, dataDir)
-		}
-		data, err = os.ReadFile(path)
-	}
+	fresh := keyFile{Version: keyVersion, Key: make([]byte, keySize)}
+	rand.Read(fresh.Key)
+	data, err := keyfile.Load(path, fresh)
 	if err != nil {
-		return Key{}, fmt.Errorf("cannot read the signing key: %w; make it a file that this user can read", err)
+		return Key{}, fmt.Errorf("the signing key %w", err)
 	}
 	key, err := parseKey(data)
 	if err != nil {
@@ -60,33 +56,6 @@ func parseKey(data []byte) (Key, error) {
 		return Key{}, errors.New("is damaged; restore it from a backup, or delete it, which ends the workflows that are running")
 	}
 	return Key{secret: [keySize]byte(file.Key)}, nil
-}
-
-func createKeyFile(path string) error {
-	file := keyFile{Version: keyVersion, Key: make([]byte, keySize)}
-	rand.Read(file.Key)
-
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(dir, "."+keyFileName+"-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	if err := errors.Join(json.NewEncoder(temp).Encode(file), temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	// Unlike a rename, a link never replaces a key that another process has just made.
-	if err := os.Link(temp.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // FixedKey returns a key that anyone who knows the seed can make. It is for recorded histories.
