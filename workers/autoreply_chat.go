@@ -48,7 +48,7 @@ func (r *receiver) takeDecision(tx *ledger.Tx, m wechat.Message) bool {
 	tx.Release(owner)
 
 	reply, err := decision.Reply(tx), autoreply.ErrNotPending
-	unseen := decision.Send && decision.Text == "" && slices.ContainsFunc(tx.SendsOf(reply.Key("ask")), wasKeptBack)
+	unseen := decision.Send && decision.OwnText() == "" && slices.ContainsFunc(tx.SendsOf(reply.Key("ask")), wasKeptBack)
 	if !unseen && !m.Created.Before(r.w.installation.RestoredAt) { // else its id may be another draft's by now
 		err = autoreply.Decide(tx, reply, decision, now.settings.Autoreply.Stale)
 	}

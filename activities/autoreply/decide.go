@@ -32,6 +32,9 @@ type Decision struct {
 	Text string
 }
 
+// OwnText is what goes in the draft's place. If it is empty, the draft itself goes.
+func (d Decision) OwnText() string { return strings.TrimSpace(d.Text) }
+
 // Pending says whether a reply waits for the owner's word.
 func Pending(tx *ledger.Tx, reply ledger.Reply) bool {
 	return reply.State == ledger.ReplyAsking && tx.Obstacle(reply) == ""
@@ -46,7 +49,7 @@ func (d Decision) Reply(tx *ledger.Tx) ledger.Reply {
 
 // Decide records a decision on its Reply. Only the first one counts, and an approved text may wait freshFor to be sent.
 func Decide(tx *ledger.Tx, reply ledger.Reply, decision Decision, freshFor time.Duration) error {
-	switch text := cmp.Or(strings.TrimSpace(decision.Text), reply.Text); {
+	switch text := cmp.Or(decision.OwnText(), reply.Text); {
 	case !Pending(tx, reply):
 		return ErrNotPending
 	case !decision.Send:

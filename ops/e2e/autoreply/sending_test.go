@@ -41,7 +41,7 @@ func deciding(t *testing.T, d *desk) {
 	unseen.Say("held back")
 	d.Until(func(now control.Status) bool { return now.Sends[string(ledger.Held)] > 0 })
 	held := id(unseen.Reply(1, ledger.ReplyAsking))
-	d.Owner.Say("/send " + held)
+	d.Owner.Say("/send " + held + " \u3000\n") // blanks are no text of the owner's
 	d.Told("not been shown draft " + held)
 	d.Told("> re held back")
 	d.Owner.Say("/drop " + held)
