@@ -11,17 +11,17 @@ import (
 )
 
 const (
+	requestVersion        = 1
 	exitNotSent           = 75 // EX_TEMPFAIL
 	defaultCommandTimeout = 30 * time.Second
 )
 
-// Command is an owner's program, run without a shell, with a Request as one line of JSON on its
+// Command is an owner's program, run without a shell, with a Request and its version "v" as one line of JSON on its
 // standard input. Exit 0 says Sent, 75 NotSent, and anything else Unknown. Its output is
 // discarded, since it may repeat the text.
 type Command struct {
-	Program   string
-	Arguments []string
-	Timeout   time.Duration // after which its process group is killed; 0 means 30 s
+	Program string
+	Timeout time.Duration // after which its process group is killed; 0 means 30 s
 }
 
 var _ Controller = Command{}
@@ -31,7 +31,10 @@ func (c Command) Send(ctx context.Context, request Request) Result {
 	return withKeyboard(ctx, request, func() Result {
 		ctx, cancel := context.WithTimeout(ctx, cmp.Or(c.Timeout, defaultCommandTimeout))
 		defer cancel()
-		input, err := json.Marshal(request)
+		input, err := json.Marshal(struct {
+			Version int `json:"v"`
+			Request
+		}{requestVersion, request})
 		if err != nil {
 			return Result{NotSent, err.Error()}
 		}
@@ -40,7 +43,7 @@ func (c Command) Send(ctx context.Context, request Request) Result {
 			return Result{NotSent, cannotStart(err)}
 		}
 		defer dismiss()
-		cmd := inOwnGroup(ctx, append(input, '\n'), c.Program, c.Arguments...)
+		cmd := inOwnGroup(ctx, append(input, '\n'), c.Program)
 		cmd.SysProcAttr.Pgid = group
 		cmd.Cancel = func() error { return syscall.Kill(-group, syscall.SIGKILL) }
 		if err := cmd.Start(); err != nil {
