@@ -2,7 +2,7 @@ package mailroom
 
 import "github.com/wxflow/wxflow/activities/ledger"
 
-// State says in a word or two what is known of mail. Mail for WeCom has the state of its bubbles.
+// State says in a word what is known of mail. Mail for WeCom has the state of its bubbles.
 func State(tx *ledger.Tx, mail ledger.Mail) string {
 	if _, isChat := ChatOf(mail.Peer); isChat && mail.Outgoing {
 		if deliveries := tx.Deliveries(SendKey(mail)); len(deliveries) > 0 {
@@ -18,7 +18,7 @@ func State(tx *ledger.Tx, mail ledger.Mail) string {
 	case mail.Outgoing:
 		return "delivered"
 	case mail.InProject != "":
-		return "in project"
+		return "in_project"
 	case mail.Pending && mail.NeedsReply():
 		return "unanswered"
 	case mail.Pending:

@@ -112,7 +112,7 @@ const (
 	// Disconnected means that a message went unanswered for too long, whatever the link does.
 	Disconnected = "disconnected"
 	// SendOnly is the webhook, which has no connection to judge.
-	SendOnly = "send only"
+	SendOnly = "send_only"
 )
 
 // PeersStatus describes the links to other agents.
