@@ -2,6 +2,7 @@ package workers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -29,9 +30,11 @@ type peering struct {
 	room  *mailroom.Room
 	files *mailroom.Files
 	wecom weComEnds
-	// node is set before any link comes up.
-	node   *peer.Node
-	opened chan struct{}
+	words atomic.Pointer[wordScreen]
+	// node is set before any link comes up. With a keyProblem it is off until the next start.
+	node       *peer.Node
+	keyProblem error
+	opened     chan struct{}
 	// switching orders changes of the chat mode.
 	switching sync.Mutex
 	hooks     atomic.Int64
@@ -41,28 +44,54 @@ type peering struct {
 
 func (w *process) peers() feature {
 	p := &peering{w: w, opened: make(chan struct{}), told: map[string]string{}}
+	p.words.Store(loadScreen(w.started))
 	p.room = &mailroom.Room{Ledger: w.ledger, Rules: p.rules, Screen: p.screen, Users: p.users, Owners: p.owners, Stirred: p.stirred}
 	p.files = &mailroom.Files{Room: p.room, Log: w.Log}
 	return feature{
 		channels: map[string]outbox.Channel{
-			mailroom.RobotChannel:   mailroom.NewRobotChannel(w.ledger, p.wecom.robot.Load),
-			mailroom.WebhookChannel: mailroom.NewWebhookChannel(p.wecom.webhook.Load),
+			mailroom.RobotChannel:   mailroom.NewRobotChannel(w.ledger, p.wecom.robot.get),
+			mailroom.WebhookChannel: mailroom.NewWebhookChannel(p.wecom.webhook.get),
 		},
 		screen: p.screen, register: p.register, commands: p.commands, tools: p.tools, load: p.load, run: p.run,
 		chores: p.chores, inFlight: p.inFlight, prune: (*ledger.Tx).PruneMail, report: p.report, turnEnded: p.turnEnded,
 	}
 }
 
-func (p *peering) load() (err error) {
-	if p.node != nil {
-		return p.loadWeCom()
+// load fails a reload for a part that is off, but not the start: chat must not depend on these parts.
+func (p *peering) load() error {
+	p.words.Store(loadScreen(p.w.loaded.Load().settings))
+	starting := p.node == nil
+	if starting {
+		if err := p.openLink(); err != nil {
+			return err
+		}
 	}
+	err := p.loadWeCom()
+	for _, problem := range p.problems() {
+		p.w.Log.Error().Err(problem).Msg("part of the worker is off")
+		if !starting {
+			err = errors.Join(err, problem)
+		}
+	}
+	return err
+}
+
+// problems say which parts are off, why, and what to do.
+func (p *peering) problems() []error {
+	_, webhook := p.wecom.webhook.get()
+	_, robot := p.wecom.robot.get()
+	return slices.DeleteFunc([]error{p.keyProblem, p.words.Load().problem, webhook, robot}, func(err error) bool { return err == nil })
+}
+
+func (p *peering) screen(channel, text string) error { return p.words.Load().check(channel, text) }
+
+func (p *peering) openLink() (err error) {
 	p.room.Outbox = p.w.bridge.Outbox
 	if p.room.Identity, err = peer.LoadIdentity(filepath.Join(p.w.Folders.Data, "peer.key")); err != nil {
-		return err
-	}
-	if err := p.loadWeCom(); err != nil {
-		return err
+		p.keyProblem = fmt.Errorf("the link to peers is off: %w; then restart the worker", err)
+		p.node = peer.Off(p.keyProblem)
+		close(p.opened)
+		return nil
 	}
 	p.node, err = peer.Open(p.w.life, peer.Config{
 		Identity: p.room.Identity, Store: p.room.Store(), Log: p.w.Log,

@@ -13,6 +13,9 @@ import (
 )
 
 func (p *peering) report(_ context.Context, status *control.Status) {
+	for _, problem := range p.problems() {
+		status.Warnings = append(status.Warnings, problem.Error())
+	}
 	if peers, err := p.status(); err != nil {
 		status.Warnings = append(status.Warnings, err.Error())
 	} else if peers.ChatMode || len(peers.Peers) > 0 || peers.Robot != nil {
@@ -53,13 +56,18 @@ func (p *peering) status() (status control.PeersStatus, err error) {
 
 func (p *peering) linkState(name string, links []peer.LinkStatus, robot *control.RobotStatus) (state, detail string) {
 	_, isChat := mailroom.ChatOf(name)
+	webhook, webhookProblem := p.wecom.webhook.get()
 	switch i := slices.IndexFunc(links, func(link peer.LinkStatus) bool { return link.Peer == name }); {
-	case name == mailroom.WebhookPeer && p.wecom.webhook.Load() != nil:
+	case name == mailroom.WebhookPeer && webhook != nil:
 		return control.SendOnly, ""
+	case name == mailroom.WebhookPeer && webhookProblem != nil:
+		return control.Offline, webhookProblem.Error()
 	case isChat && (robot == nil || name == mailroom.WebhookPeer):
 		return control.Offline, "WeCom is not set up for it any more"
 	case isChat:
 		return robot.State, ""
+	case p.keyProblem != nil:
+		return control.Offline, p.keyProblem.Error()
 	case i < 0:
 		return control.Unknown, ""
 	case links[i].Up:
@@ -72,7 +80,10 @@ func (p *peering) linkState(name string, links []peer.LinkStatus, robot *control
 }
 
 func (p *peering) robotStatus() *control.RobotStatus {
-	robot := p.wecom.robot.Load()
+	robot, problem := p.wecom.robot.get()
+	if problem != nil {
+		return &control.RobotStatus{State: control.Offline, Detail: problem.Error()}
+	}
 	if robot == nil {
 		return nil
 	}

@@ -3,55 +3,66 @@ package workers
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"reflect"
-	"strconv"
-	"sync/atomic"
+	"sync"
 
-	"github.com/wxflow/wxflow/activities/blocklist"
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/activities/mailroom"
 	"github.com/wxflow/wxflow/activities/peer"
 	"github.com/wxflow/wxflow/activities/wecom"
-	"github.com/wxflow/wxflow/workflows/say"
 )
 
-// weComEnds change only in a load. Each is nil while it is not set up.
+// weComEnds change only in a load.
 type weComEnds struct {
-	blocked atomic.Pointer[blocklist.List]
-	webhook atomic.Pointer[wecom.Webhook]
-	robot   atomic.Pointer[wecom.Robot]
+	webhook weComEnd[wecom.Webhook]
+	robot   weComEnd[wecom.Robot]
 
 	robotSettings wecom.RobotConfig
-	stopRobot     func()
+	stopRobot     context.CancelFunc
+	// robotStopped is nil while there is no robot.
+	robotStopped chan struct{}
 }
 
-// loadWeCom changes nothing unless all of the settings are good. A robot whose settings are the same keeps its connection.
-func (p *peering) loadWeCom() (err error) {
+// weComEnd is nil while it is not set up, and also has an error if its settings are bad.
+type weComEnd[T any] struct {
+	mu  sync.Mutex
+	end *T
+	err error
+}
+
+func (e *weComEnd[T]) get() (*T, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.end, e.err
+}
+
+func (e *weComEnd[T]) set(end *T, err error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.end, e.err = end, err
+}
+
+// loadWeCom turns off an end whose settings are bad. A running robot whose settings are the same keeps its connection.
+func (p *peering) loadWeCom() error {
 	settings := p.w.loaded.Load().settings.Peer
-	var blocked *blocklist.List
 	var webhook *wecom.Webhook
 	var robot *wecom.Robot
-	if settings.BlockedWords != "" {
-		if blocked, err = blocklist.Load(settings.BlockedWords); err != nil {
-			return fmt.Errorf("blocked_words: %w", err)
-		}
-	}
+	var errWebhook, errRobot error
 	if settings.Webhook != "" {
-		if webhook, err = wecom.NewWebhook(settings.Webhook); err != nil {
-			return fmt.Errorf("wecom_webhook: %w", err)
+		if webhook, errWebhook = wecom.NewWebhook(settings.Webhook); errWebhook != nil {
+			errWebhook = fmt.Errorf("the WeCom webhook is off: wecom_webhook: %w; then run `wxflow reload`", errWebhook)
 		}
 	}
 	if config := settings.Robot(); config.BotID != "" {
 		config.Store, config.OnConnect, config.Log = p.room.FromWeCom, p.flushRobot, p.w.Log
-		if robot, err = wecom.NewRobot(config); err != nil {
-			return fmt.Errorf("the wecom_ settings: %w", err)
+		if robot, errRobot = wecom.NewRobot(config); errRobot != nil {
+			errRobot = fmt.Errorf("the WeCom robot is off: the wecom_ settings: %w; then run `wxflow reload`", errRobot)
 		}
 	}
-	p.wecom.blocked.Store(blocked)
-	p.wecom.webhook.Store(webhook)
-	if !reflect.DeepEqual(settings.Robot(), p.wecom.robotSettings) {
+	p.wecom.webhook.set(webhook, errWebhook)
+	if !p.wecom.robotRuns() || !reflect.DeepEqual(settings.Robot(), p.wecom.robotSettings) {
 		p.wecom.robotSettings = settings.Robot()
+		p.wecom.robot.set(robot, errRobot)
 		p.replaceRobot(robot)
 	}
 	return p.w.ledger.Write(func(tx *ledger.Tx) {
@@ -66,23 +77,32 @@ func (p *peering) loadWeCom() (err error) {
 	})
 }
 
+func (e *weComEnds) robotRuns() bool {
+	select {
+	case <-e.robotStopped:
+		return false
+	default:
+		return e.robotStopped != nil
+	}
+}
+
 // replaceRobot waits for the old connection to end, since WeCom takes only one.
 func (p *peering) replaceRobot(robot *wecom.Robot) {
-	if p.wecom.robot.Swap(robot) != nil {
+	if p.wecom.robotStopped != nil {
 		p.wecom.stopRobot()
+		<-p.wecom.robotStopped
+		p.wecom.robotStopped = nil
 	}
 	if robot == nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(p.w.life)
 	stopped := make(chan struct{})
-	p.wecom.stopRobot = func() {
-		cancel()
-		<-stopped
-	}
+	p.wecom.stopRobot, p.wecom.robotStopped = cancel, stopped
 	p.w.background.Go(func() {
-		defer close(stopped)
-		if err := robot.Run(ctx); err != nil {
+		err := robot.Run(ctx)
+		close(stopped) // first, so that whoever reads the log can reload at once
+		if err != nil {
 			p.w.Log.Error().Err(err).Msg("the WeCom robot has stopped")
 		}
 	})
@@ -97,25 +117,4 @@ func (p *peering) flushRobot(ctx context.Context) {
 			p.w.background.Go(func() { _, _ = p.w.bridge.Outbox.Flush(ctx, to) })
 		}
 	}
-}
-
-// blockedError may itself be sent on a checked channel, so it names the rule only by its place.
-type blockedError struct {
-	rule     blocklist.Rule
-	language say.Language
-}
-
-func (e blockedError) Error() string {
-	return e.language.Say(say.Blocked, filepath.Base(e.rule.File), strconv.Itoa(e.rule.Line))
-}
-
-func (p *peering) screen(channel, text string) error {
-	list, settings := p.wecom.blocked.Load(), p.w.loaded.Load().settings
-	if list == nil || channel != mailroom.RobotChannel && channel != mailroom.WebhookChannel && !settings.Peer.Screens(channel) {
-		return nil
-	}
-	if rule, blocked := list.Check(text); blocked {
-		return blockedError{rule, say.Language(settings.Language)}
-	}
-	return nil
 }

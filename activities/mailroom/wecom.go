@@ -117,16 +117,20 @@ func (c *weComChannel) verdict(address string, result wecom.Result) outbox.Verdi
 type robotChannel struct {
 	weComChannel
 	ledger *ledger.Ledger
-	robot  func() *wecom.Robot
+	robot  func() (*wecom.Robot, error)
 }
 
 // NewRobotChannel cuts text to the size of a push, which any reply may have to become. With no robot set up, robot gives nil.
-func NewRobotChannel(book *ledger.Ledger, robot func() *wecom.Robot) outbox.Channel {
+// While it gives an error, bubbles stay queued.
+func NewRobotChannel(book *ledger.Ledger, robot func() (*wecom.Robot, error)) outbox.Channel {
 	return &robotChannel{weComChannel{name: RobotChannel, limits: wecom.PushLimits}, book, robot}
 }
 
 func (c *robotChannel) Prepare(_ context.Context, bubble ledger.Send) (outbox.Request, outbox.Verdict) {
-	robot := c.robot()
+	robot, err := c.robot()
+	if err != nil {
+		return nil, outbox.Verdict{State: ledger.Queued, Detail: err.Error()}
+	}
 	if robot == nil {
 		return nil, outbox.Verdict{State: ledger.Failed, Detail: "there is no WeCom robot any more"}
 	}
@@ -158,16 +162,20 @@ func replyToken(tx *ledger.Tx, bubble ledger.Send) string {
 
 type webhookChannel struct {
 	weComChannel
-	webhook func() *wecom.Webhook
+	webhook func() (*wecom.Webhook, error)
 }
 
 // NewWebhookChannel is for the one group. With no webhook set up, webhook gives nil.
-func NewWebhookChannel(webhook func() *wecom.Webhook) outbox.Channel {
+// While it gives an error, bubbles stay queued.
+func NewWebhookChannel(webhook func() (*wecom.Webhook, error)) outbox.Channel {
 	return &webhookChannel{weComChannel{name: WebhookChannel, limits: wecom.WebhookLimits}, webhook}
 }
 
 func (c *webhookChannel) Prepare(_ context.Context, bubble ledger.Send) (outbox.Request, outbox.Verdict) {
-	webhook := c.webhook()
+	webhook, err := c.webhook()
+	if err != nil {
+		return nil, outbox.Verdict{State: ledger.Queued, Detail: err.Error()}
+	}
 	if webhook == nil {
 		return nil, outbox.Verdict{State: ledger.Failed, Detail: "there is no WeCom webhook any more"}
 	}

@@ -71,11 +71,14 @@ func (i *Identity) Key() Key { return keyOf(i.public) }
 
 // MessageID names a message, as in 0131-154502_k7q. The serial must never repeat on this
 // machine, even after pruning: it is what keeps ids apart within a second and across years.
-// The suffix has three characters for at least the first 22,000 messages.
+// The suffix has three characters for at least the first 22,000 messages. A nil identity names messages too.
 func (i *Identity) MessageID(at time.Time, serial uint64) string {
 	// Machines count from different starts, so that two peers' ids seldom meet in one inbox.
 	const smallestSuffix, starts = 36 * 36, 36 * 36 * 18
-	start := smallestSuffix + uint64(crc32.ChecksumIEEE(i.public)%starts)
+	start := uint64(smallestSuffix)
+	if i != nil {
+		start += uint64(crc32.ChecksumIEEE(i.public) % starts)
+	}
 	return at.Format("0102-150405") + "_" + strconv.FormatUint(start+serial, 36)
 }
 

@@ -31,9 +31,13 @@ type listener struct {
 
 // Listen accepts peers at HOST[:PORT] and nowhere else, in place of any earlier address.
 //
-// It returns an error only for a malformed address. If the address cannot be bound now, as
+// It returns an error only for a malformed address, or if the node is [Off].
+// If the address cannot be bound now, as
 // when a VPN is not up yet, [Node.Status] says so at once and the node keeps trying.
 func (n *Node) Listen(address string) error {
+	if n.off != nil {
+		return n.off
+	}
 	host, port, err := splitAddress(address)
 	if err != nil {
 		return err

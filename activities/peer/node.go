@@ -46,6 +46,8 @@ type Node struct {
 	stop       context.CancelCauseFunc
 	goroutines sync.WaitGroup
 	refused    atomic.Int64
+	// off is why the node does nothing, if it does.
+	off error
 
 	// pairing is held while the stored peers change, and until remotes shows the change.
 	pairing sync.Mutex
@@ -97,6 +99,13 @@ func Open(ctx context.Context, config Config) (*Node, error) {
 		return nil, err
 	}
 	return n, nil
+}
+
+// Off is a node for a machine that has no identity. It neither dials nor listens, and answers every request with cause.
+func Off(cause error) *Node {
+	n := &Node{off: cause}
+	n.ctx, n.stop = context.WithCancelCause(context.Background())
+	return n
 }
 
 // Close ends every link and waits for the node's goroutines.
@@ -226,6 +235,9 @@ type Progress struct {
 // cancel, repeat or call twice at once. Only [ErrUnknownPeer] makes another try pointless.
 func (n *Node) Push(ctx context.Context, peer string) (Progress, error) {
 	var progress Progress
+	if n.off != nil {
+		return progress, n.off
+	}
 	r, _ := n.find(named(peer))
 	if r == nil {
 		return progress, ErrUnknownPeer
@@ -287,7 +299,7 @@ type LinkStatus struct {
 func (n *Node) Status() Status {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	status := Status{Refused: n.refused.Load()}
+	status := Status{ListenProblem: n.off, Refused: n.refused.Load()}
 	if n.listener != nil {
 		status.Listening, status.ListenProblem = n.listener.bound, n.listener.problem
 	}

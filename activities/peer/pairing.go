@@ -22,6 +22,9 @@ var (
 // Invite returns a code that lets one machine pair with this one and be called name.
 // The address is where that machine will dial. An earlier code for the name stops working.
 func (n *Node) Invite(ctx context.Context, name, address string) (string, error) {
+	if n.off != nil {
+		return "", n.off
+	}
 	if err := checkName(name); err != nil {
 		return "", err
 	}
@@ -55,6 +58,9 @@ func nameTaken(name string) error {
 // after a crash or a cut on either side it finishes by itself: see [ErrPairingUnfinished].
 // If the code is refused, a peer that this call added is removed again.
 func (n *Node) Join(ctx context.Context, name, inviteCode string) error {
+	if n.off != nil {
+		return n.off
+	}
 	if err := checkName(name); err != nil {
 		return err
 	}
@@ -100,6 +106,9 @@ func (n *Node) Join(ctx context.Context, name, inviteCode string) error {
 // Remove forgets a peer and cuts its link, or withdraws the invite with this name.
 // It is no error if there is neither.
 func (n *Node) Remove(ctx context.Context, name string) error {
+	if n.off != nil {
+		return n.off
+	}
 	return n.changePeers(ctx, func() error { return n.config.Store.RemovePeer(ctx, name) })
 }
 

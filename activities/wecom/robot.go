@@ -28,9 +28,9 @@ const (
 
 var (
 	// ErrEvicted ends [Robot.Run]. Connecting again would only evict the other program in turn.
-	ErrEvicted = errors.New("another program connected as this WeCom robot, which takes one connection; stop that program, then restart wxflow")
+	ErrEvicted = errors.New("another program connected as this WeCom robot, which takes one connection; stop that program, then run `wxflow reload`")
 	// ErrLogin ends [Robot.Run] after repeated refusals.
-	ErrLogin = errors.New("WeCom refused the robot's login; check its id and secret in the admin console")
+	ErrLogin = errors.New("WeCom refused the robot's login; check its id and secret in the admin console, then run `wxflow reload`")
 
 	errOffline = errors.New(`the WeCom robot is not connected; see "wxflow status"`)
 )

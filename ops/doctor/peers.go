@@ -42,7 +42,7 @@ func peers(_ context.Context, in Installation) []Check {
 	return checks
 }
 
-// weComSettings finds what would keep a worker from starting. It contacts nobody.
+// weComSettings finds what would keep a part of the worker off. It contacts nobody.
 func weComSettings(settings config.PeerSettings) (checks []Check) {
 	if path := settings.BlockedWords; path != "" {
 		if _, err := blocklist.Load(path); err != nil {
