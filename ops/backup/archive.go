@@ -34,12 +34,15 @@ type Manifest struct {
 	CreatedAt time.Time `json:"createdAt"`
 }
 
+// private keeps of a mode only whether the owner may run the file.
+func private(mode fs.FileMode) fs.FileMode { return 0o600 | mode&0o100 }
+
 // writeArchive leaves out a file that does not exist.
 func writeArchive(ctx context.Context, to io.Writer, manifest Manifest, files map[string]string) error {
 	zipped := gzip.NewWriter(to)
 	archive := tar.NewWriter(zipped)
-	add := func(name string, size int64, content io.Reader) error {
-		if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: manifest.CreatedAt}); err != nil {
+	add := func(name string, size int64, mode fs.FileMode, content io.Reader) error {
+		if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: int64(private(mode)), ModTime: manifest.CreatedAt}); err != nil {
 			return err
 		}
 		_, err := io.CopyN(archive, content, size)
@@ -49,7 +52,7 @@ func writeArchive(ctx context.Context, to io.Writer, manifest Manifest, files ma
 	if err != nil {
 		return err
 	}
-	if err := add(manifestName, int64(len(description)), bytes.NewReader(description)); err != nil {
+	if err := add(manifestName, int64(len(description)), 0, bytes.NewReader(description)); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -61,7 +64,7 @@ func writeArchive(ctx context.Context, to io.Writer, manifest Manifest, files ma
 		}
 		info, err := file.Stat()
 		if err == nil {
-			err = add(name, info.Size(), file)
+			err = add(name, info.Size(), info.Mode(), file)
 		}
 		if err := errors.Join(err, file.Close()); err != nil {
 			return err
@@ -110,7 +113,7 @@ func extract(header *tar.Header, content io.Reader, into string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, private(fs.FileMode(header.Mode)))
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,30 @@ func matches(patterns []string, name string) bool {
 	})
 }
 
-func configFiles(folders config.Folders) []string {
-	return []string{folders.SettingsFile(), folders.EnvFile(), folders.RulesFile()}
+// ownFiles names the files of the config folder that every installation may have.
+func ownFiles() []string {
+	var here config.Folders
+	return []string{here.SettingsFile(), here.EnvFile(), here.RulesFile()}
+}
+
+// configFiles also names those that the settings point to there. The rest of the folder may be anybody's, as WXFLOW_HOME can be any folder.
+func configFiles(folders config.Folders) ([]string, error) {
+	settings, err := config.LoadSettings(folders)
+	names := ownFiles()
+	for _, path := range []string{settings.Peer.BlockedWords, settings.Autoreply.Controller} {
+		if name, err := filepath.Rel(folders.Config, path); err == nil && inConfig(folders, name) {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// inConfig is false for a name that leaves the config folder, or enters one of the other folders inside it.
+func inConfig(folders config.Folders, name string) bool {
+	return filepath.IsLocal(name) && name != "." && !slices.ContainsFunc([]string{folders.Data, folders.State, folders.Runtime}, func(other string) bool {
+		path, err := filepath.Rel(other, filepath.Join(folders.Config, name))
+		return err == nil && filepath.IsLocal(path)
+	})
 }
 
 // Write saves the installation to a new file, whether or not a worker runs. The file has its name only once it is whole.
@@ -85,12 +107,16 @@ func pack(ctx context.Context, folders config.Folders, to io.Writer, version str
 	if _, err := os.Stat(folders.RegistryFile()); err != nil {
 		return fmt.Errorf("there is no account or project in %s to back up; check WXFLOW_HOME, or run `wxflow setup`", folders.Data)
 	}
+	names, err := configFiles(folders)
+	if err != nil {
+		return err
+	}
 	scratch, err := newScratch(folders)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	files, err := gather(folders, scratch)
+	files, err := gather(folders, names, scratch)
 	if err == nil {
 		err = writeArchive(ctx, to, Manifest{Version: formatVersion, Program: version, CreatedAt: time.Now()}, files)
 	}
@@ -101,7 +127,7 @@ func pack(ctx context.Context, folders config.Folders, to io.Writer, version str
 }
 
 // gather gives the path of each file by its name in the archive.
-func gather(folders config.Folders, scratch string) (map[string]string, error) {
+func gather(folders config.Folders, configNames []string, scratch string) (map[string]string, error) {
 	files := map[string]string{}
 	snapshot := filepath.Join(scratch, ledger.FileName)
 	if err := ledger.Snapshot(folders.Data, snapshot); err == nil {
@@ -109,8 +135,8 @@ func gather(folders config.Folders, scratch string) (map[string]string, error) {
 	} else if !errors.Is(err, ledger.ErrNone) {
 		return nil, err
 	}
-	for _, path := range configFiles(folders) {
-		files["config/"+filepath.Base(path)] = path
+	for _, name := range configNames {
+		files["config/"+name] = filepath.Join(folders.Config, name)
 	}
 	var visit fs.WalkDirFunc
 	data := os.DirFS(folders.Data)

@@ -65,6 +65,26 @@ func TestABackupHoldsTheInstallationAndNothingOfARunningWorker(t *testing.T) {
 	}, files)
 }
 
+func TestFilesThatSettingsNameInTheConfigFolderComeBack(t *testing.T) {
+	files := map[string]string{
+		"config.toml": "blocked_words = 'lists/words.txt'\nautoreply_controller = './send.sh'", "autoreply-rules.txt": "rule", "lists/words.txt": "falcon", "send.sh": "#!/bin/sh",
+	}
+	from, to := install(t, files), install(t, map[string]string{"lists/words.txt": "older", "unrelated": "stays"})
+	require.NoError(t, os.Chmod(filepath.Join(from.Config, "send.sh"), 0o755))
+	require.NoError(t, config.SaveRegistry(from, config.Registry{}))
+	file := filepath.Join(t.TempDir(), "backup")
+	require.NoError(t, Write(t.Context(), from, file, ""))
+	restored, err := Restore(t.Context(), to, file)
+	require.NoError(t, err)
+
+	files["unrelated"] = "stays"
+	assert.Subset(t, contents(t, to.Config), files)
+	assert.Equal(t, "older", contents(t, restored.Replaced)["config/lists/words.txt"])
+	info, err := os.Stat(filepath.Join(to.Config, "send.sh"))
+	require.NoError(t, err)
+	assert.EqualValues(t, 0o700, info.Mode())
+}
+
 func sampleArchive(t testing.TB, version int, name, content string) []byte {
 	source := filepath.Join(install(t, map[string]string{"file": content}).Config, "file")
 	var archive bytes.Buffer

@@ -96,7 +96,8 @@ func plan(live, staged config.Folders, replaced string) (steps []func() error, e
 	note := filepath.Join(aside, "README")
 	present, errPresent := replaceable(live.Data)
 	coming, errComing := replaceable(staged.Data)
-	if err := errors.Join(errPresent, errComing); err != nil {
+	settings, errSettings := restoredConfig(live, staged)
+	if err := errors.Join(errPresent, errComing, errSettings); err != nil {
 		return nil, err
 	}
 	then := func(step func() error) { steps = append(steps, step) }
@@ -111,7 +112,7 @@ func plan(live, staged config.Folders, replaced string) (steps []func() error, e
 		then(func() error {
 			return errors.Join(os.MkdirAll(kept.Data, 0o700), config.Sync(aside), config.Sync(live.Data))
 		})
-		then(func() error { return copyConfig(live, kept) })
+		then(func() error { return copyConfig(settings, live, kept) })
 		move(present, live.Data, kept.Data)
 		then(func() error {
 			return config.WriteFile(note, []byte("These files were replaced by `wxflow restore`. wxflow never uses or deletes them.\n"))
@@ -124,7 +125,7 @@ func plan(live, staged config.Folders, replaced string) (steps []func() error, e
 		}
 	}
 	then(func() error { return dismissAgents(live) })
-	then(func() error { return copyConfig(staged, live) })
+	then(func() error { return copyConfig(settings, staged, live) })
 	move(coming, staged.Data, live.Data)
 	then(func() error { return errors.Join(os.Rename(aside, replaced), config.Sync(live.Data)) })
 	return steps, nil
@@ -138,13 +139,28 @@ func replaceable(folder string) (names []string, err error) {
 	return slices.DeleteFunc(names, func(name string) bool { return matches(staying, name) }), err
 }
 
+// restoredConfig names the files that a restore replaces or removes in the config folder.
+func restoredConfig(live, staged config.Folders) ([]string, error) {
+	names := ownFiles()
+	err := fs.WalkDir(os.DirFS(staged.Config), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && inConfig(live, name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) { // the backup has none
+		err = nil
+	}
+	return names, err
+}
+
 // copyConfig copies, since the config folder may be on another disk. A file that is missing is removed.
-func copyConfig(from, to config.Folders) error {
-	for i, source := range configFiles(from) {
-		target := configFiles(to)[i]
-		content, err := os.ReadFile(source)
+func copyConfig(names []string, from, to config.Folders) error {
+	for _, name := range names {
+		source, target := filepath.Join(from.Config, name), filepath.Join(to.Config, name)
+		info, err := os.Stat(source)
 		if err == nil {
-			err = config.WriteFile(target, content)
+			err = copyFile(source, target, private(info.Mode()))
 		} else if errors.Is(err, fs.ErrNotExist) {
 			err = os.RemoveAll(target)
 		}
@@ -153,6 +169,17 @@ func copyConfig(from, to config.Folders) error {
 		}
 	}
 	return nil
+}
+
+func copyFile(source, target string, mode fs.FileMode) error {
+	content, err := os.ReadFile(source)
+	if err != nil {
+		return err
+	}
+	if err := config.WriteFile(target, content); err != nil {
+		return err
+	}
+	return os.Chmod(target, mode)
 }
 
 // dismissAgents ends the agents that outlived the last worker, whose turns the restored ledger does not know.
