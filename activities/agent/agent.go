@@ -21,13 +21,16 @@ const InstallCommand = "npm install -g --ignore-scripts @earendil-works/pi-codin
 var (
 	ErrNoPi             = errors.New("Pi is not installed; run: " + InstallCommand)
 	ErrGone             = errors.New("the agent is no longer running; start it again")
-	ErrClosed           = errors.New("the worker is shutting down; try again when it is back")
-	ErrBusy             = errors.New("the agent is working; wait for it, or abort the turn")
 	ErrBadPrompt        = errors.New("the prompt cannot be given to the agent")
 	ErrSessionInUse     = errors.New("another project has that session open; use another session")
 	ErrSessionMissing   = pifiles.ErrMissing
 	ErrSessionDamaged   = pifiles.ErrDamaged
 	ErrNothingToCompact = errors.New("the session is too short to compact")
+)
+
+var (
+	errClosed = errors.New("the worker is shutting down; try again when it is back")
+	errBusy   = errors.New("the agent is working; wait for it, or abort the turn")
 )
 
 // Options configure a Pool. The callbacks may be nil. Those of one agent are called one

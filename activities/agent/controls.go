@@ -81,7 +81,7 @@ func (p *Pool) SetThinking(ctx context.Context, project, level string) error {
 	return err
 }
 
-// Compact summarises the session's older messages. During a run it gives ErrBusy, since Pi would abort that run.
+// Compact summarises the session's older messages. During a run it fails, since Pi would abort that run.
 func (p *Pool) Compact(ctx context.Context, project string) error {
 	a, err := p.live(project)
 	if err != nil {
@@ -89,7 +89,7 @@ func (p *Pool) Compact(ctx context.Context, project string) error {
 	}
 	err = a.locked(func() error {
 		if a.history.busy() {
-			return ErrBusy
+			return errBusy
 		}
 		return nil
 	})

@@ -97,10 +97,10 @@ func watchError(err error) error {
 	return fmt.Errorf("the agent's output cannot be watched (%w); raise the limits on open files and inotify watches", err)
 }
 
-// Close detaches from the agents, which go on working. Calls that are waiting return ErrClosed.
+// Close detaches from the agents, which go on working. Calls that are waiting fail.
 func (p *Pool) Close() {
 	p.mu.Lock()
-	p.cancel(ErrClosed)
+	p.cancel(errClosed)
 	p.mu.Unlock()
 	_ = p.watcher.Close()
 	p.tasks.Wait()
@@ -142,7 +142,7 @@ func (p *Pool) follow(a *instance) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ctx.Err() != nil {
-		return ErrClosed
+		return errClosed
 	}
 	p.instances[a.folder] = a
 	p.tasks.Go(a.supervise)
@@ -183,7 +183,7 @@ func (p *Pool) all() []*instance {
 // live returns the project's running agent.
 func (p *Pool) live(project string) (*instance, error) {
 	if p.ctx.Err() != nil {
-		return nil, ErrClosed
+		return nil, errClosed
 	}
 	p.mu.Lock()
 	a := p.current[project]
@@ -235,7 +235,7 @@ func (p *Pool) Release(ctx context.Context, project string) error {
 // An unfinished run ends as Died.
 func (p *Pool) Kill(project string) error {
 	if p.ctx.Err() != nil {
-		return ErrClosed
+		return errClosed
 	}
 	var err error
 	for _, a := range p.all() {
@@ -249,7 +249,7 @@ func (p *Pool) Kill(project string) error {
 // change waits for the right to replace or end a project's agent.
 func (p *Pool) change(ctx context.Context, project string) (done func(), err error) {
 	if p.ctx.Err() != nil {
-		return nil, ErrClosed
+		return nil, errClosed
 	}
 	p.mu.Lock()
 	if p.changing[project] == nil {

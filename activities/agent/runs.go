@@ -77,7 +77,7 @@ func (p *Pool) unknownEnding(key string) (*Ending, error) {
 // A run that has not been handed over yet never runs; one that is over is left as it is.
 func (p *Pool) Abort(_ context.Context, project, id string) error {
 	if p.ctx.Err() != nil {
-		return ErrClosed
+		return errClosed
 	}
 	// Sealed first, so that a Prompt at this very moment cannot slip through.
 	_, unsealed := p.marks.seal(keyOf(project, id), withdrawn)
@@ -136,7 +136,7 @@ func (p *Pool) Forget(project, id string) {
 		a.insist(decision{Kind: "forget", Run: id})
 		return nil
 	})
-	if err != nil && !errors.Is(err, ErrClosed) {
+	if err != nil && !errors.Is(err, errClosed) {
 		p.options.Log.Warn().Err(err).Str("project", project).Str("run", id).Msg("run not forgotten")
 	}
 }

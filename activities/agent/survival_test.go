@@ -225,7 +225,7 @@ func TestOpenCleansUpAndRefusesWhatIsNotItsOwn(t *testing.T) {
 	assert.NoFileExists(t, old)
 	assert.FileExists(t, recent)
 	_, err = r.Next(r.ctx, project, "any", 0)
-	assert.ErrorIs(t, err, ErrClosed)
+	assert.ErrorIs(t, err, errClosed)
 
 	require.NoError(t, os.Mkdir(string(half), 0o700))
 	require.NoError(t, half.write(manifestFile, manifest{Version: formatVersion + 1}))

@@ -77,7 +77,7 @@ func prompts(r *rig) {
 		r.awaitModel("first of two")
 		_, err := r.State(r.ctx, project)
 		require.NoError(t, err)
-		assert.ErrorIs(t, r.Compact(r.ctx, project), ErrBusy)
+		assert.ErrorIs(t, r.Compact(r.ctx, project), errBusy)
 		r.model.Open("two")
 		assert.Equal(t, success("echo: first of two"), first.ending())
 		assert.Zero(t, r.timesRun("second of two"))

@@ -26,7 +26,7 @@ func (tx *Tx) Question(turn, id string) (Question, bool) {
 	return first(tx, (*Question).fields, selectQuestions+"WHERE turn = ? AND id = ?", turn, id)
 }
 
-// AskQuestion makes a stored question the one that its turn waits on, unless it has been answered.
+// AskQuestion makes a stored question one that its turn waits on. A repeat changes nothing.
 func (tx *Tx) AskQuestion(turn, id string) {
 	tx.exec("UPDATE questions SET asked = 1 WHERE turn = ? AND id = ? AND NOT asked", turn, id)
 }

@@ -5,7 +5,7 @@ import "github.com/wxflow/wxflow/activities/ledger"
 // State says in a word what is known of mail. Mail for WeCom has the state of its bubbles.
 func State(tx *ledger.Tx, mail ledger.Mail) string {
 	if _, isChat := ChatOf(mail.Peer); isChat && mail.Outgoing {
-		if deliveries := tx.Deliveries(SendKey(mail)); len(deliveries) > 0 {
+		if deliveries := tx.Deliveries(sendKey(mail)); len(deliveries) > 0 {
 			return string(deliveries[0].State)
 		}
 		return string(ledger.Unknown)

@@ -12,8 +12,8 @@ import (
 	"github.com/wxflow/wxflow/activities/peer"
 )
 
-// LinkChannel is the name by which Room.Screen knows the link to other machines.
-const LinkChannel = "peer"
+// linkChannel is the name by which Room.Screen knows the link to other machines.
+const linkChannel = "peer"
 
 // Phrases are the room's own words, in the user's language.
 type Phrases struct {
@@ -107,7 +107,7 @@ func (d *Desk) Queue(draft Draft) (ledger.Mail, error) {
 	}
 	mail, _ = d.AddMail(mail)
 	if chat, isChat := ChatOf(to.Name); isChat {
-		d.post(SendKey(mail), ledger.KindBroadcast, mail.Text, chat)
+		d.post(sendKey(mail), ledger.KindBroadcast, mail.Text, chat)
 	} else if !slices.Contains(d.work.Links, to.Name) {
 		d.work.Links = append(d.work.Links, to.Name)
 	}
@@ -123,7 +123,7 @@ func (r *Room) check(to ledger.Peer, draft Draft) error {
 	chat, isChat := ChatOf(to.Name)
 	switch rules := r.Rules(); {
 	case !isChat:
-		return r.Screen(LinkChannel, draft.Text)
+		return r.Screen(linkChannel, draft.Text)
 	case chat == webhookGroup && !rules.Webhook:
 		return errors.New("there is no WeCom webhook any more; set wecom_webhook")
 	case chat != webhookGroup && !rules.Robot:

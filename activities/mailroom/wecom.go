@@ -46,8 +46,8 @@ func ChatOf(name string) (to ledger.Recipient, isChat bool) {
 	return ledger.Recipient{Channel: RobotChannel, Address: chat}, isChat
 }
 
-// SendKey is the key of the bubbles that carry mail to WeCom.
-func SendKey(mail ledger.Mail) string { return "mail/" + mail.ID }
+// sendKey is the key of the bubbles that carry mail to WeCom.
+func sendKey(mail ledger.Mail) string { return "mail/" + mail.ID }
 
 // FromWeCom stores what someone wrote to the robot, once however often it is given.
 func (r *Room) FromWeCom(_ context.Context, m wecom.Message) error {
@@ -150,7 +150,7 @@ func (c *robotChannel) Prepare(_ context.Context, bubble ledger.Send) (outbox.Re
 
 // replyToken is that of the message which the bubble's mail answers, if any.
 func replyToken(tx *ledger.Tx, bubble ledger.Send) string {
-	for _, reply := range tx.MailByID(strings.TrimPrefix(bubble.Key, SendKey(ledger.Mail{}))) {
+	for _, reply := range tx.MailByID(strings.TrimPrefix(bubble.Key, sendKey(ledger.Mail{}))) {
 		for _, asked := range tx.MailByID(reply.ReplyTo) {
 			if reply.Outgoing && asked.Peer == ChatPeer(bubble.Address) {
 				return asked.Token

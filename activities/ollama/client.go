@@ -17,9 +17,9 @@ import (
 
 // Why a call failed. Any other error is Ollama's own failure, or the end of the caller's context.
 var (
-	ErrUnreachable = errors.New("Ollama does not answer")
-	ErrNoModel     = errors.New("Ollama does not have the model")
-	ErrTimeout     = errors.New("Ollama took too long")
+	errUnreachable = errors.New("Ollama does not answer")
+	errNoModel     = errors.New("Ollama does not have the model")
+	errTimeout     = errors.New("Ollama took too long")
 )
 
 const (
@@ -81,7 +81,7 @@ func (c *Client) Health(ctx context.Context) (version string, err error) {
 }
 
 func (c *Client) noModel() error {
-	return fmt.Errorf("%w %s; run `ollama pull %[2]s`", ErrNoModel, c.config.Model)
+	return fmt.Errorf("%w %s; run `ollama pull %[2]s`", errNoModel, c.config.Model)
 }
 
 // call posts request, or makes a GET if it is nil.
@@ -96,9 +96,9 @@ func call[Answer any](ctx context.Context, c *Client, endpoint string, request *
 	case err != nil && ctx.Err() != nil:
 		return answer, ctx.Err()
 	case err != nil && limited.Err() != nil:
-		return answer, fmt.Errorf("%w (over %s); choose a smaller model, or close what else is busy", ErrTimeout, timeout)
+		return answer, fmt.Errorf("%w (over %s); choose a smaller model, or close what else is busy", errTimeout, timeout)
 	case err != nil:
-		return answer, fmt.Errorf("%w: %w; start it with `ollama serve`, or correct ollama_url", ErrUnreachable, err)
+		return answer, fmt.Errorf("%w: %w; start it with `ollama serve`, or correct ollama_url", errUnreachable, err)
 	case status == http.StatusNotFound && failure.Error != "" && request != nil:
 		return answer, c.noModel()
 	case failure.Error != "":

@@ -112,7 +112,7 @@ func TestTimeoutIsNotRescued(t *testing.T) {
 	client, _ := serve(t, scripted.Answer{Hang: true}, scripted.Reply("在", false))
 	client.config.ChatTimeout = 50 * time.Millisecond
 	_, err := client.Draft(t.Context(), greeting)
-	assert.ErrorIs(t, err, ErrTimeout)
+	assert.ErrorIs(t, err, errTimeout)
 
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
@@ -137,7 +137,7 @@ func TestHealth(t *testing.T) {
 	_, err = absent.Health(t.Context())
 	assert.ErrorContains(t, err, "ollama pull absent")
 	_, err = absent.Draft(t.Context(), greeting)
-	assert.ErrorIs(t, err, ErrNoModel)
+	assert.ErrorIs(t, err, errNoModel)
 }
 
 func TestOtherServers(t *testing.T) {
@@ -145,7 +145,7 @@ func TestOtherServers(t *testing.T) {
 	for want, handler := range map[string]http.Handler{
 		"HTTP 404":             http.NotFoundHandler(),
 		"HTTP 307":             http.RedirectHandler(elsewhere.URL()+"/api/chat", http.StatusTemporaryRedirect),
-		ErrUnreachable.Error(): http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
+		errUnreachable.Error(): http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 	} {
 		server := httptest.NewServer(handler)
 		t.Cleanup(server.Close)

@@ -44,10 +44,10 @@ func TestRealOllama(t *testing.T) {
 	}
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		_, err := model("absent").Health(t.Context())
-		assert.ErrorIs(c, err, ErrNoModel)
+		assert.ErrorIs(c, err, errNoModel)
 	}, 2*time.Minute, 200*time.Millisecond)
 	_, err = model("absent").Draft(t.Context(), greeting)
-	require.ErrorIs(t, err, ErrNoModel)
+	require.ErrorIs(t, err, errNoModel)
 
 	for name, c := range map[string]struct {
 		ask  func(*Client, context.Context, Request) (Draft, error)

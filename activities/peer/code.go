@@ -18,8 +18,8 @@ import (
 	"unicode"
 )
 
-// DefaultPort completes an address that has none.
-const DefaultPort = 9527
+// defaultPort completes an address that has none.
+const defaultPort = 9527
 
 const (
 	codePrefix  = "WXPEER"
@@ -86,13 +86,13 @@ func splitAddress(address string) (host, port string, err error) {
 	address = strings.TrimSpace(address)
 	host, port, err = net.SplitHostPort(address)
 	if err != nil {
-		host, port = strings.Trim(address, "[]"), strconv.Itoa(DefaultPort)
+		host, port = strings.Trim(address, "[]"), strconv.Itoa(defaultPort)
 	}
 	ip, ipErr := netip.ParseAddr(host)
 	validHost := hostPattern.MatchString(host) || ipErr == nil && (ip.Zone() == "" || hostPattern.MatchString(ip.Zone()))
 	number, portErr := strconv.ParseUint(port, 10, 16)
 	if !validHost || portErr != nil {
-		return "", "", fmt.Errorf("%.80q is not an address; write HOST:PORT, as in 10.0.0.1:%d", address, DefaultPort)
+		return "", "", fmt.Errorf("%.80q is not an address; write HOST:PORT, as in 10.0.0.1:%d", address, defaultPort)
 	}
 	return host, strconv.FormatUint(number, 10), nil
 }

@@ -127,7 +127,7 @@ func greet(conn net.Conn, reader *bufio.Reader, secret string) error {
 	case err != nil:
 		return explain(err)
 	case answer.Type == frameRefused:
-		return ErrRefused
+		return errRefused
 	case answer.Type != frameWelcome:
 		return errProtocol
 	}

@@ -19,8 +19,8 @@ const (
 	deadAfter = 3 * pingEvery
 )
 
-// ErrUnstored means that the peer got the message and could not store it.
-var ErrUnstored = errors.New("the peer could not store the message; check its disk and its log")
+// errUnstored means that the peer got the message and could not store it.
+var errUnstored = errors.New("the peer could not store the message; check its disk and its log")
 
 // link is an authenticated connection to one peer.
 type link struct {
@@ -147,7 +147,7 @@ func (l *link) deliver(ctx context.Context, m Message) error {
 	select {
 	case answer := <-awaited.answer:
 		if answer == frameUnstored {
-			return ErrUnstored
+			return errUnstored
 		}
 		return nil
 	case <-l.ctx.Done():

@@ -161,7 +161,7 @@ func (n *Node) admit(ctx context.Context, raw net.Conn) (*remote, *link, error) 
 		return nil, nil, err
 	}
 	if r == nil {
-		return nil, nil, errors.Join(ErrRefused, writeFrame(conn, frame{Type: frameRefused}))
+		return nil, nil, errors.Join(errRefused, writeFrame(conn, frame{Type: frameRefused}))
 	}
 	if err := writeFrame(conn, frame{Type: frameWelcome}); err != nil {
 		return nil, nil, err

@@ -59,8 +59,8 @@ func TestPushSaysHowFarItGotAndResumes(t *testing.T) {
 		err          error
 		storedAtPeer int
 	}{
-		"before Receive":     {ErrUnstored, 1},
-		"after Receive":      {ErrUnstored, 2},
+		"before Receive":     {errUnstored, 1},
+		"after Receive":      {errUnstored, 2},
 		"before Acknowledge": {errDisk, 2},
 	} {
 		t.Run(point, func(t *testing.T) {
@@ -87,7 +87,7 @@ func TestLinkHealsWithoutBeingAsked(t *testing.T) {
 	alice.restart()
 	sent := alice.queue("bob", "written during the outage")
 	_, err := alice.push("bob")
-	require.ErrorIs(t, err, ErrOffline)
+	require.ErrorIs(t, err, errOffline)
 	eventually(t, func() bool { return bob.node.Load().Status().Links[0].Problem != nil })
 
 	c.mend()
@@ -157,7 +157,7 @@ func TestSilentPeerEndsTheLink(t *testing.T) {
 		near, far := net.Pipe()
 		go func() { _, _ = io.Copy(io.Discard, far) }()
 		l, ended := pipeLink(t.Context(), near, nil)
-		assert.ErrorIs(t, l.deliver(t.Context(), Message{ID: "0101-000000_abc", Text: "hello?"}), ErrOffline)
+		assert.ErrorIs(t, l.deliver(t.Context(), Message{ID: "0101-000000_abc", Text: "hello?"}), errOffline)
 		assert.ErrorContains(t, <-ended, "silent for 45s")
 	})
 }

@@ -14,16 +14,16 @@ import (
 )
 
 var (
-	// ErrOffline means that there is no link to the peer just now. Its mail stays queued.
-	ErrOffline = errors.New("no link to the peer")
-	// ErrUnknownPeer means that no peer has the name.
-	ErrUnknownPeer = errors.New(`no such peer; see "wxflow peer list"`)
+	// errOffline means that there is no link to the peer just now. Its mail stays queued.
+	errOffline = errors.New("no link to the peer")
+	// errUnknownPeer means that no peer has the name.
+	errUnknownPeer = errors.New(`no such peer; see "wxflow peer list"`)
 
 	errClosed   = errors.New("the worker is stopping")
 	errReplaced = errors.New("a newer link took its place")
 )
 
-func offline(cause error) error { return fmt.Errorf("%w: %w", ErrOffline, cause) }
+func offline(cause error) error { return fmt.Errorf("%w: %w", errOffline, cause) }
 
 // Config is what a [Node] needs.
 type Config struct {
@@ -129,7 +129,7 @@ func (n *Node) reload(ctx context.Context) error {
 	}
 	for name, r := range n.remotes {
 		if !slices.ContainsFunc(peers, func(p Peer) bool { return p.Name == name && p.Key == r.peer.Key }) {
-			r.remove(ErrUnknownPeer)
+			r.remove(errUnknownPeer)
 			delete(n.remotes, name)
 		}
 	}
@@ -232,7 +232,7 @@ type Progress struct {
 
 // Push sends the peer's queue, in order, and dials first if it must and can. A nil error
 // means that the queue was empty at the end; the progress counts either way. It is safe to
-// cancel, repeat or call twice at once. Only [ErrUnknownPeer] makes another try pointless.
+// cancel, repeat or call twice at once. Only errUnknownPeer makes another try pointless.
 func (n *Node) Push(ctx context.Context, peer string) (Progress, error) {
 	var progress Progress
 	if n.off != nil {
@@ -240,7 +240,7 @@ func (n *Node) Push(ctx context.Context, peer string) (Progress, error) {
 	}
 	r, _ := n.find(named(peer))
 	if r == nil {
-		return progress, ErrUnknownPeer
+		return progress, errUnknownPeer
 	}
 	if err := r.pushing.enter(ctx); err != nil {
 		return progress, err

@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// InviteLifetime is how long an unused code works.
-const InviteLifetime = 24 * time.Hour
+// inviteLifetime is how long an unused code works.
+const inviteLifetime = 24 * time.Hour
 
 var (
-	// ErrRefused means that the other machine does not know this one and accepted no code.
-	ErrRefused = errors.New(`the other machine refused this one: the invite code was used or has expired, or the pair was removed there; get a new code from "wxflow peer invite"`)
+	// errRefused means that the other machine does not know this one and accepted no code.
+	errRefused = errors.New(`the other machine refused this one: the invite code was used or has expired, or the pair was removed there; get a new code from "wxflow peer invite"`)
 	// ErrPairingUnfinished means that the code is stored and the node keeps trying it.
 	ErrPairingUnfinished = errors.New("pairing is not finished, and goes on in the background")
 )
@@ -34,7 +34,7 @@ func (n *Node) Invite(ctx context.Context, name, address string) (string, error)
 	}
 	c := code{public: n.config.Identity.public, secret: make([]byte, secretSize), address: address}
 	rand.Read(c.secret)
-	invite := Invite{Name: name, Digest: digestOf(hex.EncodeToString(c.secret)), Expires: time.Now().Add(InviteLifetime)}
+	invite := Invite{Name: name, Digest: digestOf(hex.EncodeToString(c.secret)), Expires: time.Now().Add(inviteLifetime)}
 	err = n.changePeers(ctx, func() error {
 		if r, _ := n.find(named(name)); r != nil {
 			return nameTaken(name)
@@ -89,13 +89,13 @@ func (n *Node) Join(ctx context.Context, name, inviteCode string) error {
 	}
 	r, _ := n.find(named(name))
 	if r == nil {
-		return ErrUnknownPeer
+		return errUnknownPeer
 	}
 	_, err = n.connect(ctx, r)
 	switch {
 	case err == nil:
 		return nil
-	case !errors.Is(err, ErrRefused):
+	case !errors.Is(err, errRefused):
 		return fmt.Errorf("%w: %w", ErrPairingUnfinished, err)
 	case added:
 		return errors.Join(err, n.Remove(ctx, name))

@@ -22,7 +22,7 @@ func TestCodeWorksOnce(t *testing.T) {
 	require.NoError(t, bob.join("alice", code), "repeating the command is harmless")
 	assert.ErrorContains(t, bob.join("again", code), "already paired as alice")
 
-	assert.ErrorIs(t, eve.join("alice", code), ErrRefused)
+	assert.ErrorIs(t, eve.join("alice", code), errRefused)
 	assert.Empty(t, eve.node.Load().Status().Links)
 	peers, _ := alice.store.Peers(t.Context())
 	assert.Equal(t, []Peer{{Name: "bob", Key: bob.identity.Key()}}, peers)
@@ -38,12 +38,12 @@ func TestExpiredReplacedAndWithdrawnCodesAreRefused(t *testing.T) {
 	address := alice.listen()
 	expired, replaced, withdrawn := alice.invite("a", address), alice.invite("b", address), alice.invite("c", address)
 	invite := alice.store.invites["a"]
-	invite.Expires = invite.Expires.Add(-InviteLifetime)
+	invite.Expires = invite.Expires.Add(-inviteLifetime)
 	require.NoError(t, alice.store.SaveInvite(t.Context(), invite))
 	alice.invite("b", address)
 	require.NoError(t, alice.node.Load().Remove(t.Context(), "c"))
 	for _, code := range []string{expired, replaced, withdrawn} {
-		assert.ErrorIs(t, bob.join("alice", code), ErrRefused)
+		assert.ErrorIs(t, bob.join("alice", code), errRefused)
 	}
 }
 
@@ -68,7 +68,7 @@ func TestPairingFinishesAfterACrashAtAnyWrite(t *testing.T) {
 					return nil
 				})
 			}
-			require.NotErrorIs(t, bob.join("alice", code), ErrRefused)
+			require.NotErrorIs(t, bob.join("alice", code), errRefused)
 			for _, m := range []*machine{bob, alice} {
 				m.node.Load().Close()
 				m.store.setFault(func(string) error { return nil })
@@ -121,10 +121,10 @@ func TestRemovedPeerIsCutOffAndToldSo(t *testing.T) {
 	eventually(t, func() bool { return !bob.linked() })
 	bob.queue("alice", "let me in")
 	_, err := bob.push("alice")
-	assert.ErrorIs(t, err, ErrRefused)
+	assert.ErrorIs(t, err, errRefused)
 	assert.Empty(t, alice.inbox("bob"))
 	_, err = alice.push("bob")
-	assert.ErrorIs(t, err, ErrUnknownPeer)
+	assert.ErrorIs(t, err, errUnknownPeer)
 }
 
 func TestMachinesThatBothDialSettleOnOneLink(t *testing.T) {

@@ -86,12 +86,6 @@ func Install(dir string, wxflow Command) (changed []string, err error) {
 	return changed, nil
 }
 
-// Installed reports whether [Install] would change nothing.
-func Installed(dir string, wxflow Command) (bool, error) {
-	files, err := planInstall(dir, wxflow)
-	return err == nil && len(files) == 0, err
-}
-
 func planInstall(dir string, wxflow Command) ([]file, error) {
 	handlers, err := wxflow.handlers()
 	if err != nil {

@@ -41,17 +41,12 @@ func TestInstallTwiceThenUninstallRestoresEveryByte(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := withSettings(t, original)
-			installed, err := Installed(dir, wxflow)
-			require.NoError(t, err)
-			assert.False(t, installed)
 			changed, err := Install(dir, wxflow)
 			require.NoError(t, err)
 			assert.Equal(t, []string{settingsPath(dir), skillPath(dir)}, changed)
 			changed, err = Install(dir, wxflow)
 			require.NoError(t, err)
 			assert.Empty(t, changed)
-			installed, _ = Installed(dir, wxflow)
-			assert.True(t, installed)
 
 			_, err = Install(dir, Command{"/moved/wxflow"})
 			require.NoError(t, err)

@@ -16,24 +16,15 @@ import (
 // Type is a message's local_type.
 type Type int64
 
-// The types that the client stores.
+// Some of the types that the client stores.
 const (
-	Text      Type = 1
+	plainText Type = 1
 	Image     Type = 3
 	Voice     Type = 34
-	Card      Type = 42
-	Video     Type = 43
-	Sticker   Type = 47
-	Location  Type = 48
-	Call      Type = 50
 	System    Type = 10000
-	Recall    Type = 10002
 	Link      Type = 5<<32 | 49
-	File      Type = 6<<32 | 49
 	Quote     Type = 57<<32 | 49
-	Pat       Type = 62<<32 | 49
 	Transfer  Type = 2000<<32 | 49
-	RedPacket Type = 2001<<32 | 49
 )
 
 // Nobody as a sender gives a row whose sender id the shard does not know.
@@ -103,7 +94,7 @@ func isGroup(username string) bool { return strings.HasSuffix(username, "@chatro
 var compressor = sync.OnceValues(func() (*zstd.Encoder, error) { return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1)) })
 
 func (s *Store) insert(tx *sql.Tx, chat string, m Message) error {
-	m.From, m.Type = cmp.Or(m.From, chat), cmp.Or(m.Type, Text)
+	m.From, m.Type = cmp.Or(m.From, chat), cmp.Or(m.Type, plainText)
 	if m.Time.IsZero() {
 		m.Time = time.Now()
 	}
@@ -131,7 +122,7 @@ func (s *Store) insert(tx *sql.Tx, chat string, m Message) error {
 
 func (m Message) content() string {
 	switch m.Type {
-	case Text, System:
+	case plainText, System:
 		return m.Text
 	case Quote:
 		return `<?xml version="1.0"?><msg><appmsg><title>` + html.EscapeString(m.Text) +

@@ -13,7 +13,7 @@ import (
 	"github.com/wxflow/wxflow/workers/config"
 )
 
-func agents(ctx context.Context, in Installation) []Check {
+func agents(ctx context.Context, in installation) []Check {
 	projects := slices.DeleteFunc(slices.Clone(in.Registry.Projects), func(p config.Project) bool {
 		if in.Scope.Directory != "" {
 			return p.Cwd != in.Scope.Directory

@@ -21,7 +21,7 @@ import (
 // rehearsalText would do no harm if it were sent after all.
 const rehearsalText = "wxflow 测试 test"
 
-func autoreply(ctx context.Context, in Installation) []Check {
+func autoreply(ctx context.Context, in installation) []Check {
 	saved, err := config.LoadAutoreply(in.Folders)
 	if errors.Is(err, config.ErrNoAutoreply) && in.Scope.Rehearse == "" {
 		return nil
@@ -74,7 +74,7 @@ func desktopStore(ctx context.Context, saved config.Autoreply) (checks []Check) 
 	return append([]Check{verdict("auto-reply store", err, "it can be read, and the keys open it")}, checks...)
 }
 
-func boundContacts(in Installation) (checks []Check) {
+func boundContacts(in installation) (checks []Check) {
 	if status := in.Status.Autoreply; status != nil {
 		// The worker may lack a permission that this terminal has.
 		if status.ReadError != "" {
@@ -100,7 +100,7 @@ func draftingModel(ctx context.Context, s config.AutoreplySettings) Check {
 	return verdict("auto-reply model", err, fmt.Sprintf("Ollama %s has %s", version, s.OllamaModel))
 }
 
-func askedAccount(in Installation) Check {
+func askedAccount(in installation) Check {
 	name := in.Settings.Autoreply.Account
 	if name == "" {
 		return found("auto-reply account", Warning, "no bot chat is asked, so drafts wait unseen in `wxflow autoreply pending`; set autoreply_account")
@@ -121,7 +121,7 @@ func controllerChecks(prefix string, steps []controller.Check, level Level) (che
 }
 
 // rehearse is the one probe that acts: it opens the chat, pastes a text and takes it out again.
-func rehearse(ctx context.Context, in Installation, saved config.Autoreply, chosen controller.Controller) []Check {
+func rehearse(ctx context.Context, in installation, saved config.Autoreply, chosen controller.Controller) []Check {
 	mac, builtIn := chosen.(controller.Mac)
 	if !builtIn {
 		return only("rehearsal", Failure, "your own controller cannot be stopped before Return; try it in ask mode")

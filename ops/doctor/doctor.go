@@ -36,8 +36,8 @@ type Scope struct {
 	Rehearse string
 }
 
-// Installation is what every probe may look at.
-type Installation struct {
+// installation is what every probe may look at.
+type installation struct {
 	manage.Overview
 	Folders  config.Folders
 	Settings config.Settings
@@ -45,7 +45,7 @@ type Installation struct {
 }
 
 // probes run in this order. A channel adds its own here.
-var probes = []func(context.Context, Installation) []Check{agents, worker, temporal, logins, projects, autoreply, peers, fileModes, serviceEnvironment}
+var probes = []func(context.Context, installation) []Check{agents, worker, temporal, logins, projects, autoreply, peers, fileModes, serviceEnvironment}
 
 // Examine applies the env file, as the worker does, and runs every probe. Files that cannot be read end it early.
 func Examine(ctx context.Context, folders config.Folders, scope Scope) []Check {
@@ -63,7 +63,7 @@ func Examine(ctx context.Context, folders config.Folders, scope Scope) []Check {
 	}
 	checks = append(checks, found("files", OK, "settings in %s, data in %s", folders.Config, folders.Data))
 	for _, probe := range probes {
-		checks = append(checks, probe(ctx, Installation{overview, folders, settings, scope})...)
+		checks = append(checks, probe(ctx, installation{overview, folders, settings, scope})...)
 	}
 	return checks
 }

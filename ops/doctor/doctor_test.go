@@ -25,7 +25,7 @@ func TestTemporalIsProbedWhenNoWorkerRuns(t *testing.T) {
 	t.Setenv("TEMPORAL_ADDRESS", address)
 	t.Setenv("TEMPORAL_NAMESPACE", "")
 	probe := func() Check {
-		return temporal(t.Context(), Installation{Overview: manage.Overview{Unanswered: control.ErrNoWorker}})[0]
+		return temporal(t.Context(), installation{Overview: manage.Overview{Unanswered: control.ErrNoWorker}})[0]
 	}
 
 	down := probe()

@@ -14,7 +14,7 @@ import (
 
 const reinstall = "run `wxflow service install` again, then `wxflow restart`"
 
-func fileModes(_ context.Context, in Installation) (checks []Check) {
+func fileModes(_ context.Context, in installation) (checks []Check) {
 	f := in.Folders
 	secrets := []string{f.Data, f.State, f.Runtime, f.RegistryFile(), f.CredentialsFolder()}
 	for _, account := range in.Accounts {
@@ -43,7 +43,7 @@ func openToOthers(paths ...string) string {
 	return strings.Join(open, " ")
 }
 
-func serviceEnvironment(_ context.Context, in Installation) (checks []Check) {
+func serviceEnvironment(_ context.Context, in installation) (checks []Check) {
 	s, err := service.For(runtime.GOOS, in.Folders)
 	if err != nil {
 		return only("service", Warning, "%v", err)

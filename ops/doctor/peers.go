@@ -10,7 +10,7 @@ import (
 	"github.com/wxflow/wxflow/workers/control"
 )
 
-func peers(_ context.Context, in Installation) []Check {
+func peers(_ context.Context, in installation) []Check {
 	checks := weComSettings(in.Settings.Peer)
 	status := in.Status.Peers
 	if status == nil {

@@ -20,7 +20,7 @@ import (
 
 const temporalPatience = 10 * time.Second
 
-func worker(_ context.Context, in Installation) []Check {
+func worker(_ context.Context, in installation) []Check {
 	switch {
 	case in.NoWorker():
 		return only("worker", Warning, "%v", in.Unanswered)
@@ -36,7 +36,7 @@ func worker(_ context.Context, in Installation) []Check {
 	return checks
 }
 
-func temporal(ctx context.Context, in Installation) []Check {
+func temporal(ctx context.Context, in installation) []Check {
 	if used := in.Status.Temporal; in.Unanswered == nil {
 		switch {
 		case used.Error != "":
@@ -77,7 +77,7 @@ func describeNamespace(ctx context.Context, options client.Options) error {
 }
 
 // logins never polls WeChat itself, since a poll could take a message from the worker.
-func logins(_ context.Context, in Installation) (checks []Check) {
+func logins(_ context.Context, in installation) (checks []Check) {
 	names := in.Scope.Accounts
 	if len(names) == 0 {
 		names = in.Registry.AccountNames()
@@ -115,7 +115,7 @@ func login(folders config.Folders, account manage.AccountView) Check {
 	return found(name, OK, "its credentials are saved; only a running worker can tell whether WeChat still takes them")
 }
 
-func projects(_ context.Context, in Installation) (checks []Check) {
+func projects(_ context.Context, in installation) (checks []Check) {
 	if len(in.Projects) == 0 {
 		return only("projects", Warning, "there is none; run `wxflow setup` in the directory in which the agent should work")
 	}

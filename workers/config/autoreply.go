@@ -130,7 +130,7 @@ func (f Folders) KeyboardLock() string { return filepath.Join(f.Data, "keyboard.
 
 // LoadAutoreply gives ErrNoAutoreply if nothing was saved.
 func LoadAutoreply(folders Folders) (Autoreply, error) {
-	saved, err := ReadJSON[Autoreply](folders.AutoreplyFile(), autoreplyVersion)
+	saved, err := readJSON[Autoreply](folders.AutoreplyFile(), autoreplyVersion)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrNoAutoreply
 	}
@@ -142,5 +142,5 @@ func LoadAutoreply(folders Folders) (Autoreply, error) {
 
 // SaveAutoreply must be called within Locked.
 func SaveAutoreply(folders Folders, saved Autoreply) error {
-	return WriteJSON(folders.AutoreplyFile(), autoreplyVersion, saved)
+	return writeJSON(folders.AutoreplyFile(), autoreplyVersion, saved)
 }

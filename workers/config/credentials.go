@@ -27,7 +27,7 @@ func (f Folders) CredentialsFile(botID string) string {
 // LoadCredentials reads a bot's credentials.
 func LoadCredentials(folders Folders, botID string) (Credentials, error) {
 	path := folders.CredentialsFile(botID)
-	credentials, err := ReadJSON[Credentials](path, credentialsVersion)
+	credentials, err := readJSON[Credentials](path, credentialsVersion)
 	if err == nil && credentials.Token == "" || errors.Is(err, fs.ErrNotExist) {
 		return Credentials{}, fmt.Errorf("there is no token in %s; log in again with `wxflow login`", path)
 	}
@@ -36,5 +36,5 @@ func LoadCredentials(folders Folders, botID string) (Credentials, error) {
 
 // SaveCredentials stores a bot's credentials. The caller is inside Locked, and saves the registry afterwards.
 func SaveCredentials(folders Folders, botID string, credentials Credentials) error {
-	return WriteJSON(folders.CredentialsFile(botID), credentialsVersion, credentials)
+	return writeJSON(folders.CredentialsFile(botID), credentialsVersion, credentials)
 }

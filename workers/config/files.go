@@ -70,9 +70,9 @@ type versioned[T any] struct {
 	Data    T   `json:"data"`
 }
 
-// ReadJSON reads what WriteJSON stored, in a format up to the given version. A missing file gives fs.ErrNotExist.
+// readJSON reads what writeJSON stored, in a format up to the given version. A missing file gives fs.ErrNotExist.
 // A field that T lacks is refused, since the next write would lose it.
-func ReadJSON[T any](path string, version int) (T, error) {
+func readJSON[T any](path string, version int) (T, error) {
 	var value T
 	text, err := ReadText(path)
 	if err != nil {
@@ -113,8 +113,8 @@ func newerFormat(path string, found, known int) error {
 	return fmt.Errorf("%s has format version %d, and this wxflow reads up to %d; upgrade wxflow", path, found, known)
 }
 
-// WriteJSON stores a value with its format's version, as WriteFile does.
-func WriteJSON[T any](path string, version int, value T) error {
+// writeJSON stores a value with its format's version, as WriteFile does.
+func writeJSON[T any](path string, version int, value T) error {
 	data, err := json.MarshalIndent(versioned[T]{version, value}, "", "  ")
 	if err != nil {
 		return err

@@ -67,7 +67,7 @@ func LoadRegistry(folders Folders) (Registry, error) {
 	if err := folders.checkWhole(); err != nil {
 		return Registry{}, err
 	}
-	registry, err := ReadJSON[Registry](folders.RegistryFile(), registryVersion)
+	registry, err := readJSON[Registry](folders.RegistryFile(), registryVersion)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Registry{}, nil
 	} else if err != nil {
@@ -84,17 +84,12 @@ func SaveRegistry(folders Folders, registry Registry) error {
 	if err := registry.check(); err != nil {
 		return fmt.Errorf("%w; nothing was changed", err)
 	}
-	return WriteJSON(folders.RegistryFile(), registryVersion, registry)
+	return writeJSON(folders.RegistryFile(), registryVersion, registry)
 }
 
 // Account finds an account by its name.
 func (r Registry) Account(name string) (Account, bool) {
 	return find(r.Accounts, func(a Account) bool { return a.Name == name })
-}
-
-// AccountOfBot finds an account by its bot id.
-func (r Registry) AccountOfBot(botID string) (Account, bool) {
-	return find(r.Accounts, func(a Account) bool { return a.BotID == botID })
 }
 
 // AccountOfUser finds the account that a WeChat user owns.
