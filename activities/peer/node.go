@@ -232,7 +232,7 @@ type Progress struct {
 
 // Push sends the peer's queue, in order, and dials first if it must and can. A nil error
 // means that the queue was empty at the end; the progress counts either way. It is safe to
-// cancel, repeat or call twice at once. Only errUnknownPeer makes another try pointless.
+// cancel, repeat or call twice at once.
 func (n *Node) Push(ctx context.Context, peer string) (Progress, error) {
 	var progress Progress
 	if n.off != nil {

@@ -178,7 +178,6 @@ type Model struct{ Provider, ID, Name string }
 type State struct {
 	Model                    Model
 	ThinkingLevel, SessionID string
-	IsStreaming              bool
 }
 
 // Stats is the data of get_session_stats.
