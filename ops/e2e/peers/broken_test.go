@@ -59,6 +59,9 @@ func TestBrokenPartsStayOffAndTheRestWorks(t *testing.T) {
 		e := shared.in(t)
 		settle(e, sim.RobotURL(), sim.WebhookURL(), "wechat")
 		assert.NotContains(t, reload(e), "WeCom")
+		e.untilState(control.Online)
+		require.NoError(t, sim.Say(wecomsim.Message{ID: "m1", User: "lin", Text: "WeCom takes a push only after this"}))
+		e.await("the message", func(mail ledger.Mail) bool { return mail.Key == "wecom/m1" })
 		for _, to := range []string{"wecom:lin", "wecom:@webhook"} {
 			assert.Contains(t, e.Fails("peer", "send", to, "falcon").Stderr, "blocked words cannot be read")
 		}
