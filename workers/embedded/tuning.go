@@ -15,7 +15,6 @@ func tuning() dc.StaticClient {
 	return dc.StaticClient{
 		// Latency. By default each step of a workflow waits up to 50 ms, and each timer at least a second.
 		dc.TransferProcessorMaxPollRPS.Key():         1000,
-		dc.TimerProcessorMaxPollRPS.Key():            1000,
 		dc.TimerProcessorMaxTimeShift.Key():          10 * time.Millisecond,
 		dc.MatchingNumTaskqueueReadPartitions.Key():  1,
 		dc.MatchingNumTaskqueueWritePartitions.Key(): 1,
@@ -46,6 +45,11 @@ func tuning() dc.StaticClient {
 			MaxConcurrentWorkflowTaskPollers: 2,
 			MaxConcurrentActivityTaskPollers: 1,
 		},
+
+		// CPU in a turn. The first walks every event for payloads stored elsewhere, which ours never are.
+		// The second takes timers that are read several times a second for a stuck reader, and answers with a commit.
+		dc.ExternalPayloadsEnabled.Key():          false,
+		dc.QueueReaderStuckCriticalAttempts.Key(): 0,
 
 		// CPU at rest.
 		dc.NamespaceCacheRefreshInterval.Key():         time.Minute,
