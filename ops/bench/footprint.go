@@ -62,23 +62,23 @@ func atRest(r *rig) {
 	row("At rest: history written", "", "", fmt.Sprint(written, " batches"), "none", written == 0)
 }
 
-// idleProjects gives each project a running workflow, as after use.
+// idleProjects gives each project a running workflow, as after use. An installation that keeps its one project does
+// the same work beside it, since the server's caches grow with every message, whoever sent it.
 func idleProjects(r *rig) {
+	lone := r.another()
+	lonePhone := lone.projects("p", 1)[0]
+	phones := r.projects("p", 1)
+	lone.start()
 	r.start()
-	var base float64
-	have := 0
-	for _, count := range []int{1, 11, 101} {
-		phones := r.projects(fmt.Sprint("p", count, "-"), count-have)
+	for _, more := range []int{10, 100} {
+		phones = append(phones, r.projects(fmt.Sprint("p", more, "-"), 1+more-len(phones))...)
 		must(control.Reload.Do(r.ctx, r.Folders, control.ReloadRequest{}))
-		for i := range max(len(phones), 100) { // the same work each time, so that only the number of projects differs
+		for i := range 2 * 101 {
 			r.chat(phones[i%len(phones)], "/status", "State: idle")
+			lone.chat(lonePhone, "/status", "State: idle")
 		}
 		time.Sleep(10 * time.Second)
-		if have = count; count == 1 {
-			base = r.resident()
-			continue
-		}
-		now := r.resident()
-		atMost(fmt.Sprintf("%d more idle projects: memory for each", count-1), fmt.Sprintf("%.0f MiB", now), fmt.Sprintf("%.0f MiB", base), (now-base)/float64(count-1), 1, " MiB")
+		with, without := r.resident(), lone.resident()
+		atMost(fmt.Sprintf("%d more idle projects: memory for each", more), fmt.Sprintf("%.0f MiB", with), fmt.Sprintf("%.0f MiB", without), (with-without)/float64(more), 1, " MiB")
 	}
 }

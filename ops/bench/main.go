@@ -93,3 +93,10 @@ func (s samples) percentile(p int) time.Duration {
 	return slices.Sorted(slices.Values(s))[(len(s)-1)*p/100]
 }
 func (s samples) median() time.Duration { return s.percentile(50) }
+
+func (s samples) mean() (mean time.Duration) {
+	for _, sample := range s {
+		mean += sample / time.Duration(len(s))
+	}
+	return mean
+}

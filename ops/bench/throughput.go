@@ -24,26 +24,27 @@ import (
 	"github.com/wxflow/wxflow/workflows"
 )
 
-const talkers, turnsEach = 10, 30
+const talkers, bouts, turnsInBout = 10, 4, 15
 
 func throughput(r *rig) {
 	phones := r.projects("p", talkers)
 	r.start()
-	real := turnsPerSecond(func(i int) { r.turn(phones[i]) })
-	r.Worker().Kill()
-	hollow := turnsPerSecond(r.hollowTurns())
+	all := alternate(1, bouts, bout(func(i int) { r.turn(phones[i]) }), bout(r.hollowTurns()))
+	real, hollow := talkers*turnsInBout/all[0].mean().Seconds(), talkers*turnsInBout/all[1].mean().Seconds()
 	row("10 projects at once, instant model", fmt.Sprintf("%.1f turns/s", real), fmt.Sprintf("%.1f turns/s", hollow),
 		fmt.Sprintf("%.0f%%", 100*real/hollow), "≥ 70%", real >= 0.7*hollow)
 }
 
-func turnsPerSecond(turn func(talker int)) float64 {
-	talk := func(turns int) time.Duration {
+// bout times all talkers' turns, and then lets the server finish their tails, which must not fall on the other side.
+func bout(turn func(talker int)) func() time.Duration {
+	return func() time.Duration {
+		defer time.Sleep(2 * time.Second)
 		var all errgroup.Group
 		began := time.Now()
 		for talker := range talkers {
 			all.Go(func() error {
 				return guarded(func() {
-					for range turns {
+					for range turnsInBout {
 						turn(talker)
 					}
 				})
@@ -52,8 +53,6 @@ func turnsPerSecond(turn func(talker int)) float64 {
 		check(all.Wait())
 		return time.Since(began)
 	}
-	talk(5)
-	return talkers * turnsEach / talk(turnsEach).Seconds()
 }
 
 // hollowTurns runs the same workflows on the same embedded server, with activities that do nothing.
