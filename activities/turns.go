@@ -161,13 +161,19 @@ type Finishing struct {
 	Entry
 	Outcome ledger.Outcome `json:"outcome"`
 	Error   string         `json:"error,omitempty"`
-	Answer  Text           `json:"answer,omitzero"`
+	// Answer is also the text of the post of that kind.
+	Answer Text `json:"answer,omitzero"`
 }
 
 // Finish frees the project and queues the answer in one commit, so whoever sees the answer finds the project free.
 func (b *Bridge) Finish(_ context.Context, f Finishing) (Posted, error) {
 	var turn ledger.Turn
 	var ended bool
+	for i, post := range f.Posts {
+		if post.Kind == ledger.KindAnswer {
+			f.Posts[i].Text = []Text{f.Answer}
+		}
+	}
 	posted, err := b.commit(f.Entry, func(tx *ledger.Tx) bool {
 		if ended = tx.EndTurn(f.Turn, f.Outcome, f.Error); ended {
 			if f.Answer.Inline != "" {

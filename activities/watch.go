@@ -16,6 +16,10 @@ const maxHappenings = 10
 type Watching struct {
 	Turn  string `json:"turn"`
 	After int    `json:"after,omitempty"`
+	// Answered and Aborted are what the workflow has decided for the two endings that a person waits on.
+	// Watch commits the one that comes true, so that they need not wait for Temporal as well.
+	Answered Finishing `json:"answered,omitzero"`
+	Aborted  Finishing `json:"aborted,omitzero"`
 }
 
 // Happening is one thing that the agent did: exactly one of the pointers is set.
@@ -33,6 +37,8 @@ type Ending struct {
 	Text      Text          `json:"text,omitzero"`
 	Detail    string        `json:"detail,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`
+	// Posted is set if Watch has finished the turn.
+	Posted Posted `json:"posted,omitempty"`
 }
 
 // Watch waits for the agent. It first gives it the prompt, which does nothing if it has it,
@@ -47,7 +53,7 @@ func (b *Bridge) Watch(ctx context.Context, w Watching) ([]Happening, error) {
 	}); err != nil {
 		return nil, err
 	}
-	if turn.Stage != ledger.Handed { // a workflow that was reset after the turn had ended
+	if turn.Stage != ledger.Handed { // an earlier attempt finished it, or the workflow was reset; its record has the outcome
 		return []Happening{{Seq: w.After + 1, Ending: &Ending{Outcome: agent.Aborted}}}, nil
 	}
 	if turn.Stop != "" {
@@ -64,12 +70,32 @@ func (b *Bridge) Watch(ctx context.Context, w Watching) ([]Happening, error) {
 		return nil, err
 	}
 	var happenings []Happening
-	err = b.Ledger.Write(func(tx *ledger.Tx) {
+	if err := b.Ledger.Write(func(tx *ledger.Tx) {
 		for _, event := range events[:min(len(events), maxHappenings)] {
 			happenings = append(happenings, note(tx, turn.ID, event))
 		}
-	})
+		turn, _ = tx.Turn(turn.ID)
+	}); err != nil {
+		return nil, err
+	}
+	// What happened before the ending must be told before it, which only the workflow can do.
+	if ending := happenings[0].Ending; ending != nil {
+		if finishing := w.foreseen(*ending, turn.Stop); finishing.Turn != "" {
+			ending.Posted, err = b.Finish(ctx, finishing)
+		}
+	}
 	return happenings, err
+}
+
+func (w Watching) foreseen(ending Ending, stop ledger.StopReason) Finishing {
+	switch {
+	case ending.Outcome == agent.Success && ending.Text != Text{} && !ending.Truncated:
+		w.Answered.Answer = ending.Text
+		return w.Answered
+	case ending.Outcome != agent.Success && stop == ledger.StopAsked:
+		return w.Aborted
+	}
+	return Finishing{}
 }
 
 // note stores what is too long for history.

@@ -25,10 +25,7 @@ const haltPatience = 25 * time.Second
 
 func (w *process) reload(ctx context.Context, request control.ReloadRequest) (control.Reloaded, error) {
 	reloaded, halts, err := w.apply(request)
-	if err == nil {
-		err = w.awaitHalts(ctx, halts)
-	}
-	return reloaded, err
+	return reloaded, errors.Join(err, w.awaitHalts(ctx, halts)) // one part's error does not undo the halts
 }
 
 // apply puts what is on disk in force, and returns the halts that it asked of projects. Untouched projects and accounts notice nothing.

@@ -65,6 +65,8 @@ func (t *turn) finish(ctx workflow.Context, end ending) (TurnResult, error) {
 		now, err := local(ctx, do.TakeUp, t.ID)
 		if err != nil {
 			return TurnResult{}, err
+		} else if now.Turn.Outcome != "" { // it was finished already
+			end = ending{outcome: now.Turn.Outcome, remark: now.Turn.Error}
 		} else if now.Turn.Stop != "" {
 			end = t.aborted(now.Turn.Stop)
 		}
@@ -91,12 +93,12 @@ func (t *turn) finish(ctx workflow.Context, end ending) (TurnResult, error) {
 }
 
 func (t *turn) finishing(end ending) activities.Finishing {
-	f := activities.Finishing{Entry: t.entry(), Outcome: end.outcome, Answer: end.answer}
-	if end.outcome != ledger.Success {
-		f.Error = end.remark
-	}
+	f := activities.Finishing{Entry: t.entry(), Outcome: end.outcome}
 	if end.hasAnswer() {
-		f.Posts = append(f.Posts, activities.Post{Key: ledger.AnswerKey(t.ID), Kind: ledger.KindAnswer, To: t.answerAudience(), Text: []activities.Text{end.answer}})
+		f = t.answering()
+		f.Answer = end.answer
+	} else if end.outcome != ledger.Success {
+		f.Error = end.remark
 	}
 	switch key := t.ID + "/ending"; {
 	case f.Error != "" && t.Turn.Origin.Source != ledger.FromCLI: // a caller reads the error in the turn's record
@@ -105,6 +107,12 @@ func (t *turn) finishing(end ending) activities.Finishing {
 		f.Posts = append(f.Posts, notice(key, t.origin(), end.remark))
 	}
 	return f
+}
+
+// answering lacks only the answer itself.
+func (t *turn) answering() activities.Finishing {
+	post := activities.Post{Key: ledger.AnswerKey(t.ID), Kind: ledger.KindAnswer, To: t.answerAudience()}
+	return activities.Finishing{Entry: t.entry(post), Outcome: ledger.Success}
 }
 
 // answerAudience includes an origin who has since left for another project. A caller or a peer gets the answer from the turn's record.

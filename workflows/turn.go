@@ -113,7 +113,9 @@ func (t *turn) prepare(ctx workflow.Context) (end ending, ready bool, err error)
 // follow deals with what the agent does until its run ends.
 func (t *turn) follow(ctx workflow.Context) (ending, error) {
 	for {
-		happenings, err := run(ctx, do.Watch, activities.Watching{Turn: t.ID, After: t.After})
+		happenings, err := run(ctx, do.Watch, activities.Watching{
+			Turn: t.ID, After: t.After, Answered: t.answering(), Aborted: t.finishing(t.aborted(ledger.StopAsked)),
+		})
 		if err != nil {
 			return ending{}, err
 		}
@@ -121,6 +123,7 @@ func (t *turn) follow(ctx workflow.Context) (ending, error) {
 			t.After = happening.Seq
 			switch {
 			case happening.Ending != nil:
+				t.deliver(ctx, happening.Ending.Posted)
 				return t.endingOf(*happening.Ending), nil
 			case happening.Question != nil:
 				t.ask(ctx, *happening.Question)
