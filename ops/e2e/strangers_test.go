@@ -23,13 +23,16 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+	sdktemporal "go.temporal.io/sdk/temporal"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/wxflow/wxflow/activities"
+	"github.com/wxflow/wxflow/activities/agent"
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/internal/stage"
 	"github.com/wxflow/wxflow/ops/internal/stagetest"
@@ -37,6 +40,7 @@ import (
 	"github.com/wxflow/wxflow/workers/control"
 	"github.com/wxflow/wxflow/workers/signing"
 	"github.com/wxflow/wxflow/workflows"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
 // stranger is another client of the worker's server. It can read every history, and has no key.
@@ -135,6 +139,24 @@ func TestAStrangerOnTheSameServerCannotMakeTheWorkerAct(t *testing.T) {
 	assert.Equal(t, "echo: two", s.Chat(alice, "two"))
 	assert.Len(t, alice.Bubbles(), 5)
 	assert.Len(t, s.Prompted("two").UserTexts, 4)
+
+	forgedAnswer := []activities.Happening{{Seq: 9, Ending: &activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "forged"}}}}
+	for name, failure := range map[string]error{"result": nil, "failure": sdktemporal.NewNonRetryableApplicationError("forged", "Forged", nil)} {
+		t.Run("a forged "+name+" of an activity can stop a turn, but says nothing and wedges nothing", func(t *testing.T) {
+			x := stranger{s.In(t), temporal, queue}
+			alice.Say(name + "\n!gate never")
+			x.Prompted(name)
+			turn := x.Until(func(now control.Status) bool { return now.Projects[0].Turn != nil }).Projects[0].Turn.WorkflowID
+			x.Until(func(control.Status) bool {
+				described, _ := x.DescribeWorkflowExecution(x.Context(), turn, "")
+				return slices.ContainsFunc(described.GetPendingActivities(), func(watch *workflow.PendingActivityInfo) bool {
+					return x.CompleteActivityByID(x.Context(), client.DefaultNamespace, turn, "", watch.GetActivityId(), forgedAnswer, failure) == nil
+				})
+			})
+			assert.Equal(t, say.English.Say(say.Terminated), x.Hear(alice))
+			assert.Equal(t, "echo: still here", x.Chat(alice, "still here"))
+		})
+	}
 }
 
 func payloadsOf[T any](t *testing.T, value T) *common.Payloads {
