@@ -41,7 +41,7 @@ func TestScripting(t *testing.T) {
 	s.step("a bad request is refused with nothing left to run", func(t *testing.T, s talk) {
 		for cause, args := range map[string][]string{
 			"is blank":          {" \n"},
-			"is not in project":     {"refused", "--new-session", "--reply=user:nobody"},
+			"is not in project": {"refused", "--new-session", "--reply=user:nobody"},
 			"is no destination": {"refused", "--reply=all"},
 			"session":           {"refused", "--session=nowhere"},
 			"nowhere":           {"refused", "--project=nowhere"},

@@ -104,3 +104,19 @@ func TestAutoreplySends(t *testing.T) {
 		d.Told("may have gone")
 	})
 }
+
+func TestLongAutoreplyLives(t *testing.T) {
+	record(t, "long-autoreply-lives", func(s *take) {
+		d := s.Desk()
+		d.Start("worker", "--address", s.impatientServer())
+		f := d.Friend("asked", ledger.Ask)
+		for n := 1; n <= 2; n++ {
+			f.Say(fmt.Sprint("line ", n))
+			d.Owner.Say(fmt.Sprint("/send ", f.Reply(n, ledger.ReplyAsking).ID))
+			f.Gets()
+			f.Ends(n, ledger.ReplyConfirmed)
+		}
+		s.untilRenewed("Reply")
+		s.untilRenewed("Contact")
+	})
+}

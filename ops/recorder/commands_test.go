@@ -123,3 +123,34 @@ func TestProjectsAndHalts(t *testing.T) {
 		s.turn(alice, "warm", "echo: warm")
 	})
 }
+
+func TestOtherProjects(t *testing.T) {
+	record(t, "other-projects", func(s *take) {
+		alice := s.Project("web", "alice")
+		s.Project("api", "bob")
+		s.OK("project", "create", "old", "--cwd", s.ProjectDir("web"))
+		s.OK("project", "old", "allow", "alice")
+		s.OK("project", "api", "allow", "alice")
+		s.OK("project", "set", "web", "senders", "any")
+		s.Start()
+		s.ask(alice, "/send 1", say.DraftsElsewhere)
+		s.ask(alice, "/resume latest", say.NoSessions)
+		s.ask(alice, "/project old", say.ProjectDisabled)
+		alice.Send(simulator.Message{From: "oStranger@im.wechat", Text: "/project api"})
+		s.told(alice, say.ProjectOwnerOnly)
+
+		s.hold(alice, "left")
+		alice.FailSends(simulator.ResetLost)
+		s.ask(alice, "too soon", say.MayBeMissing)
+		s.ask(alice, "/last", say.Busy)
+		s.ask(alice, "/project api", say.ProjectNow)
+		s.ask(alice, "/project", say.MarkBusy)
+		s.ask(alice, "/abort", say.AbortElsewhere)
+		s.ask(alice, "!tool ask {\"title\":\"Left open?\"}\n!result", say.HowToConfirm)
+		s.ask(alice, "/project web", say.ProjectNow)
+		s.ask(alice, "/project", say.MarkAsking)
+		s.ask(alice, "yes", say.AnswerElsewhere)
+		s.Model.Open("left")
+		s.see(alice, "left")
+	})
+}

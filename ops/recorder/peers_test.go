@@ -17,9 +17,9 @@ import (
 )
 
 // pair starts the take's worker, and a second one that it calls bob.
-func (s *take) pair() (bob *stagetest.Scene, wire *peerstage.Wire) {
+func (s *take) pair(args ...string) (bob *stagetest.Scene, wire *peerstage.Wire) {
 	bob = stagetest.New(s.T)
-	s.Start()
+	s.Start(args...)
 	bob.Start()
 	wire, err := peerstage.Pair(s.Context(), s.Stage, bob.Stage)
 	require.NoError(s.T, err)
@@ -102,5 +102,16 @@ func TestPeerProject(t *testing.T) {
 
 		s.OK("project", "disable", "web")
 		require.Contains(s.T, awaitReply(bob, ask("anyone?")), "not run")
+	})
+}
+
+func TestLongPeerLife(t *testing.T) {
+	record(t, "long-peer-life", func(s *take) {
+		bob, wire := s.pair("worker", "--address", s.impatientServer())
+		wire.Cut()
+		sendMail(s.Scene, control.MailRequest{Peer: "bob", Text: "anyone?"})
+		s.untilRenewed("Peer")
+		wire.Mend()
+		bob.Until(func(status control.Status) bool { return status.Peers.Peers[0].Pending == 1 })
 	})
 }

@@ -93,18 +93,20 @@ func TestLongLives(t *testing.T) {
 		s.WeChat.GoOffline()
 		s.Model.Open("stalled")
 		s.Until(func(status control.Status) bool { return status.Projects[0].State == control.Idle })
-		temporal := s.Operator()
-		for ctx := s.Context(); !slices.ContainsFunc(s.runs(temporal), isRenewedDelivery); time.Sleep(time.Second) {
-			require.NoError(t, ctx.Err(), "the stalled delivery never continued as new")
-		}
+		s.untilRenewed("Delivery")
 		require.NoError(t, s.WeChat.GoOnline())
 		s.see(alice, "stalled")
 		s.ask(alice, "/status", say.StatusProject)
 	})
 }
 
-func isRenewedDelivery(run *workflow.WorkflowExecutionInfo) bool {
-	return run.GetType().GetName() == "Delivery" && run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+func (s *take) untilRenewed(workflowType string) {
+	renewed := func(run *workflow.WorkflowExecutionInfo) bool {
+		return run.GetType().GetName() == workflowType && run.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
+	}
+	for ctx, temporal := s.Context(), s.Operator(); !slices.ContainsFunc(s.runs(temporal), renewed); time.Sleep(time.Second) {
+		require.NoError(s.T, ctx.Err(), "no %s continued as new", workflowType)
+	}
 }
 
 // impatientServer suggests continue-as-new after a few events instead of thousands.

@@ -2,9 +2,7 @@ package stagetest
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -14,8 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/desktopsim"
@@ -133,16 +129,10 @@ func (d *Desk) Told(text string) string {
 	return bubble.Text
 }
 
-// Operator is an unsigned client of the embedded server, with the scope of the worker's workflows.
+// Operator is the scene's, with the scope of the worker's workflows.
 func (d *Desk) Operator() (client.Client, workflows.Scope) {
 	d.T.Helper()
-	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFilePath: filepath.Join(d.Folders.Data, "temporal.toml"), DisableEnv: true})
-	require.NoError(d.T, err)
-	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	operator, err := client.DialContext(d.Context(), options)
-	require.NoError(d.T, err)
-	d.T.Cleanup(operator.Close)
-	return operator, workflows.Scope(d.Until(func(control.Status) bool { return true }).Temporal.TaskQueue)
+	return d.Scene.Operator(), workflows.Scope(d.Until(func(control.Status) bool { return true }).Temporal.TaskQueue)
 }
 
 // Friend is a bound contact.

@@ -1,14 +1,10 @@
 package stagetest
 
 import (
-	"log/slog"
-	"path/filepath"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/activities/timetable"
@@ -20,13 +16,11 @@ func (s *Scene) Operator() client.Client {
 	s.T.Helper()
 	status, err := s.Status(s.Context())
 	require.NoError(s.T, err)
-	options := client.Options{HostPort: status.Temporal.Address}
+	address := status.Temporal.Address
 	if status.Temporal.Embedded {
-		options, err = envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{ConfigFilePath: filepath.Join(s.Folders.Data, "temporal.toml"), DisableEnv: true})
-		require.NoError(s.T, err)
+		address = ""
 	}
-	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	c, err := client.DialContext(s.Context(), options)
+	c, err := s.TemporalClient(address)
 	require.NoError(s.T, err)
 	s.T.Cleanup(c.Close)
 	return c

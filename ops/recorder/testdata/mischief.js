@@ -23,6 +23,13 @@ export default function (pi) {
 		});
 	}
 	pi.registerCommand("switch", { description: "switch", handler: async (_args, ctx) => void (await ctx.newSession()) });
+	pi.registerCommand("stall", {
+		description: "never reach the model, for as long as the file of that name is there",
+		handler: async (_args, { ui }) => {
+			ui.notify("stalling");
+			while (existsSync("stall")) await new Promise((resume) => setTimeout(resume, 50));
+		},
+	});
 
 	/** @type {ReturnType<typeof setInterval> | undefined} */
 	let watch;
