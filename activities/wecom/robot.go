@@ -137,7 +137,7 @@ func (r *Robot) Run(ctx context.Context) error {
 // connect serves one connection, and returns why it ended.
 func (r *Robot) connect(ctx context.Context, inbox chan<- Message) (loggedIn bool, err error) {
 	dialling, cancel := context.WithTimeout(ctx, networkTimeout)
-	socket, _, err := websocket.Dial(dialling, r.config.URL, nil) //nolint:bodyclose // The library owns the body.
+	socket, _, err := websocket.Dial(dialling, r.config.URL, nil)
 	cancel()
 	if err != nil {
 		return false, fmt.Errorf("connect to WeCom: %w; check the network", err)

@@ -226,7 +226,7 @@ func TestWaitLeavesOtherBubblesUnread(t *testing.T) {
 func TestOfflineRefusesConnectionsAndLosesNothing(t *testing.T) {
 	b := newBot(t)
 	b.server.GoOffline()
-	_, err := http.Get(b.server.URL()) //nolint:bodyclose // There is no answer.
+	_, err := http.Get(b.server.URL())
 	assert.ErrorIs(t, err, syscall.ECONNREFUSED)
 	b.phone.Say("meanwhile")
 	require.NoError(t, b.server.GoOnline())

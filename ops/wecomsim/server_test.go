@@ -14,7 +14,7 @@ import (
 func TestRobotDeparturesAreViolations(t *testing.T) {
 	sim := Start()
 	defer sim.Close()
-	socket, _, err := websocket.Dial(t.Context(), sim.RobotURL(), nil) //nolint:bodyclose // The library owns the body.
+	socket, _, err := websocket.Dial(t.Context(), sim.RobotURL(), nil)
 	require.NoError(t, err)
 	defer func() { _ = socket.CloseNow() }()
 	violations := 0

@@ -7,8 +7,6 @@ import (
 	"github.com/rs/zerolog"
 )
 
-const day = 24 * time.Hour
-
 // Settings are the tunables of an installation. A new one is a field here, a row in table and a row in the docs.
 type Settings struct {
 	Language            string

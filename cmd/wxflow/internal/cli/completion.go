@@ -9,7 +9,7 @@ func completionCommand(a *app) *cobra.Command {
 		Long:  "Prints a script that completes commands, flags, and the names of projects and accounts.",
 		Example: `  source <(wxflow completion bash)
   wxflow completion zsh > "${fpath[1]}/_wxflow"
-  wxflow completion fish > ~/.config/fish/completions/wxflow.fish`,
+  wxflow completion fish | source`,
 		ValidArgs:   []string{"bash", "zsh", "fish"},
 		Args:        cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		Annotations: map[string]string{noEnvFile: "yes"},

@@ -56,7 +56,7 @@ func (m memberVerb) command(a *app) *cobra.Command {
 		Use:     m.verb + " NAME ACCOUNT...",
 		Short:   m.short,
 		Long:    m.long,
-		Example: fmt.Sprintf("  wxflow project web %[1]s personal\n  wxflow project %[1]s web personal work", m.verb),
+		Example: fmt.Sprintf("  wxflow project web %[1]s personal\n  wxflow project %[1]s api personal work", m.verb),
 		Args: func(cmd *cobra.Command, args []string) error {
 			if m.verb == "remove" && len(args) == 1 {
 				return fmt.Errorf("no account is named (the project itself goes with `wxflow project delete %s`)", manage.Word(args[0]))

@@ -44,7 +44,7 @@ It exits 1 when the turn failed or was aborted, or when the answer did not reach
 	flags := cmd.Flags()
 	flags.StringVar(&request.Session, "session", "", "switch the project to the session with this `ID`")
 	flags.BoolVar(&request.NewSession, "new-session", false, "switch the project to a new session")
-	flags.StringArrayVar(&request.Reply, "reply", []string{"caller"}, "send the final text `TO` caller, user:all or user:<id>; may repeat")
+	flags.StringArrayVar(&request.Reply, "reply", []string{"caller"}, "send the final text `TO` caller, user:all or user:<name or id>; may repeat")
 	flags.BoolVar(&textOnly, "text", false, "print only the answer")
 	flags.BoolVar(&request.NoWait, "no-wait", false, "print the ids at once")
 	flags.StringVar(&request.Key, "id", "", "make a repeat with this `KEY` wait for the first turn's result and run nothing")
