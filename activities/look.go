@@ -199,7 +199,8 @@ func (b *Bridge) LastAnswer(_ context.Context, asker Asker) (latest Latest, err 
 			}
 			latest.WhyNots = append(latest.WhyNots, Post{
 				Key: ledger.RepeatKey(doubtful.ID), Kind: doubtful.Kind, To: Audience{These: []string{asker.User}},
-				Text: []Text{{Send: doubtful.ID}}, Unlabelled: true, // it has its label already
+				// Its time keeps it from passing for a reply to the latest message. It has its label already.
+				Text: []Text{{Inline: doubtful.CreatedAt.Format("(01-02 15:04) ")}, {Send: doubtful.ID}}, Unlabelled: true,
 			})
 		}
 	})

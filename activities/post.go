@@ -129,7 +129,8 @@ func (a Audience) resolve(tx *ledger.Tx, roster *Roster, project string) []strin
 		users = append(users, roster.Users(tx, project)...)
 	}
 	if a.OrAway && len(users) == 0 {
-		users = slices.Concat(roster.Projects[project].Members, roster.Projects[project].Guests)
+		admitted := slices.Concat(roster.Projects[project].Members, roster.Projects[project].Guests)
+		users = slices.DeleteFunc(admitted, func(user string) bool { return !roster.CanVisit(user, project) })
 	}
 	slices.Sort(users)
 	return slices.DeleteFunc(slices.Compact(users), func(user string) bool { return user == "" || user == a.Except })

@@ -3,6 +3,7 @@ package workers
 import (
 	"context"
 	"errors"
+	"time"
 
 	"go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
@@ -64,6 +65,11 @@ func (w *process) reclaimOrphans(ctx context.Context) {
 			}
 		}
 		for _, project := range tx.Projects() {
+			for _, turn := range tx.RecentTurns(project.ID, 1) { // its workflow may not know that it has ended
+				if tx.Now.Sub(turn.EndedAt) < time.Minute {
+					ids = append(ids, w.scope.Turn(project, turn.ID))
+				}
+			}
 			if project.Active != "" || len(tx.Pending(project.ID, false, 1)) > 0 {
 				ids = append(ids, w.scope.Project(project))
 			}

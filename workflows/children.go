@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"slices"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/workflow"
@@ -30,6 +31,9 @@ func (p *project) followTurns(ctx workflow.Context) {
 		}
 		if !c.reachable {
 			continue
+		}
+		if !c.open { // the turn may end with no workflow to say so
+			p.wakeIn(ctx, time.Minute, "see to a turn that is not this run's child")
 		}
 		if turn.Stop != "" && !c.cancelled {
 			c.cancelled = true

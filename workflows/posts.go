@@ -7,8 +7,11 @@ import (
 	"github.com/wxflow/wxflow/workflows/say"
 )
 
-// allUsers is for what no person began, such as a schedule's answer, which must not vanish while its only user is in another project.
-var allUsers = activities.Audience{Users: true, OrAway: true}
+var (
+	allUsers = activities.Audience{Users: true}
+	// standIns is for what no person began, such as a schedule's answer, which must not vanish while its only user is in another project.
+	standIns = activities.Audience{Users: true, OrAway: true}
+)
 
 // toOrigin is whoever a message or turn came from. Where no person is behind it, the project's users stand in.
 func toOrigin(origin ledger.Origin) activities.Audience {
@@ -18,7 +21,7 @@ func toOrigin(origin ledger.Origin) activities.Audience {
 	case ledger.FromCLI:
 		return activities.Audience{Caller: true}
 	}
-	return allUsers
+	return standIns
 }
 
 func inline(text string) activities.Text { return activities.Text{Inline: text} }

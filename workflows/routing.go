@@ -90,7 +90,7 @@ func (p *project) onEvent(ctx workflow.Context, m activities.Incoming) error {
 	case ledger.OwnRun:
 		return p.acceptJob(ctx, bundle{m}, ledger.Job{Title: "its own run", OwnRun: m.Detail}, false)
 	case ledger.Notified:
-		return p.tell(ctx, p.settling(m, activities.Post{Key: m.ID, Kind: ledger.KindNotice, To: allUsers, Text: []activities.Text{{Message: m.ID}}}))
+		return p.tell(ctx, p.settling(m, activities.Post{Key: m.ID, Kind: ledger.KindNotice, To: standIns, Text: []activities.Text{{Message: m.ID}}}))
 	case ledger.SessionChanged:
 		return p.followSession(ctx, m)
 	case ledger.Arrived:

@@ -162,10 +162,10 @@ func (tx *Tx) LastAnswer(user string, message int64) (turn string, underway bool
 	return turn, underway
 }
 
-// DoubtfulWhyNots lists the latest of a user's that are unknown and have not been repeated under their RepeatKey, oldest first.
+// DoubtfulWhyNots lists the latest of a user's that are unknown, and neither dismissed nor repeated under their RepeatKey, oldest first.
 func (tx *Tx) DoubtfulWhyNots(user string, limit int) []Send {
-	sends := all(tx, (*Send).fields, selectSends+`AS doubtful INDEXED BY sends_by_kind WHERE address = ? AND kind = ? AND state = ?
-		AND NOT EXISTS (SELECT 1 FROM sends WHERE key = ? || doubtful.id) ORDER BY id DESC LIMIT ?`, user, KindWhyNot, Unknown, repeatPrefix, limit)
+	sends := all(tx, (*Send).fields, selectSends+`AS doubtful INDEXED BY sends_by_kind WHERE address = ? AND kind = ? AND state = ? AND detail != ?
+		AND NOT EXISTS (SELECT 1 FROM sends WHERE key = ? || doubtful.id) ORDER BY id DESC LIMIT ?`, user, KindWhyNot, Unknown, dismissed, repeatPrefix, limit)
 	slices.Reverse(sends)
 	return sends
 }

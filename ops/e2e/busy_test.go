@@ -111,6 +111,8 @@ func TestMessagesDuringATurnAndSeveralProjects(t *testing.T) {
 		s.OK("schedule", "run", "nightly", "--project", "web")
 		assert.Equal(t, "[web] report", s.Hear(alice))
 		assert.Contains(t, s.Fails("prompt", "unheard", "--project", "web", "--reply", "user:all").Stderr, "has no user now")
+		s.write("notes.txt", "notes")
+		assert.Contains(t, s.OK("prompt", "!file notes.txt\n!result", "--project", "web", "--new-session"), "Not sent")
 		s.OK("prompt", "!say by name", "--project", "api", "--reply", "user:alice", "--reply", "caller")
 		s.hears(alice, "by name")
 		s.neverRun("unheard")
