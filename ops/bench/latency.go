@@ -96,7 +96,7 @@ func coldTurn(r *rig) {
 	r.Model.SetDelay(modelDelay)
 	kept.Model.SetDelay(modelDelay)
 
-	all := alternate(1, 9, func() time.Duration {
+	all := alternate(1, 15, func() time.Duration {
 		defer r.release("p0")
 		return r.turn(phone)
 	}, func() time.Duration {

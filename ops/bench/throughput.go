@@ -131,20 +131,22 @@ func (*hollow) TakeUp(_ context.Context, id string) (activities.Brief, error) {
 	return activities.Brief{Turn: ledger.Turn{ID: id, Origin: hollowOrigin, Stage: ledger.Handed}, Project: hollowProject(talkerOf(id))}, nil
 }
 
-func (*hollow) Watch(context.Context, activities.Watching) ([]activities.Happening, error) {
-	return []activities.Happening{{Seq: 1, Ending: &activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "answer"}}}}, nil
-}
-
-func (h *hollow) Finish(_ context.Context, f activities.Finishing) (activities.Posted, error) {
+// Watch ends the turn and lets its talker go on, at the same point as the real one.
+func (h *hollow) Watch(_ context.Context, w activities.Watching) ([]activities.Happening, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.running[talkerOf(f.Turn)] = ""
-	return activities.Posted{ledger.WeChatUser(f.Turn)}, nil
+	if talker := talkerOf(w.Turn); h.running[talker] == w.Turn {
+		h.running[talker] = ""
+		h.answered[talker] <- struct{}{}
+	}
+	ending := activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "answer"}, Posted: activities.Posted{ledger.WeChatUser(w.Turn)}}
+	return []activities.Happening{{Seq: 1, Ending: &ending}}, nil
 }
 
-func (h *hollow) Flush(_ context.Context, to ledger.Recipient) (bool, error) {
-	h.answered[talkerOf(to.Address)] <- struct{}{}
-	return false, nil
+func (*hollow) Finish(context.Context, activities.Finishing) (activities.Posted, error) {
+	return nil, nil
 }
+
+func (*hollow) Flush(context.Context, ledger.Recipient) (bool, error) { return false, nil }
 
 func (*hollow) Deliveries(context.Context, string) ([]ledger.Delivery, error) { return nil, nil }
