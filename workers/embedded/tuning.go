@@ -39,7 +39,7 @@ func tuning() dc.StaticClient {
 		dc.ArchivalProcessorSchedulerWorkerCount.Key():               1,
 		dc.ReplicationProcessorSchedulerWorkerCount.Key():            1,
 		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
-		dc.HistoryCacheHostLevelMaxSize.Key():                        128,
+		dc.HistoryCacheHostLevelMaxSize.Key():                        512,
 		dc.EnableParentClosePolicyWorker.Key():                       false,
 		dc.WorkerPerNamespaceWorkerOptions.Key(): sdkworker.Options{
 			MaxConcurrentWorkflowTaskPollers: 2,
