@@ -31,7 +31,8 @@ func tuning() dc.StaticClient {
 		dc.HistoryRPS.Key():                                   noLimit,
 		dc.MatchingRPS.Key():                                  noLimit,
 
-		// Memory. The defaults start thousands of goroutines and cache 128,000 workflows.
+		// Memory. The defaults start thousands of goroutines and cache 128,000 workflows, finished turns among them.
+		// They also keep 8 MiB of events for other clusters to fetch, and there are none.
 		dc.TransferProcessorSchedulerWorkerCount.Key():               32,
 		dc.TimerProcessorSchedulerWorkerCount.Key():                  16,
 		dc.MemoryTimerProcessorSchedulerWorkerCount.Key():            4,
@@ -39,7 +40,8 @@ func tuning() dc.StaticClient {
 		dc.ArchivalProcessorSchedulerWorkerCount.Key():               1,
 		dc.ReplicationProcessorSchedulerWorkerCount.Key():            1,
 		dc.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
-		dc.HistoryCacheHostLevelMaxSize.Key():                        512,
+		dc.HistoryCacheHostLevelMaxSize.Key():                        256,
+		dc.XDCCacheMaxSizeBytes.Key():                                0,
 		dc.EnableParentClosePolicyWorker.Key():                       false,
 		dc.WorkerPerNamespaceWorkerOptions.Key(): sdkworker.Options{
 			MaxConcurrentWorkflowTaskPollers: 2,
