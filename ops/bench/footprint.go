@@ -21,10 +21,19 @@ func (r *rig) resident() float64 {
 	return must(strconv.ParseFloat(fields[1], 64)) * float64(os.Getpagesize()) / mebibyte
 }
 
+// processTimes gives the CPU time that a process has used, and when it began, both in steps of 10 ms.
+func processTimes(pid int) (used time.Duration, began time.Time) {
+	_, stat, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)))), ") ")
+	ticks := func(field int) time.Duration {
+		return time.Duration(must(strconv.Atoi(strings.Fields(stat)[field]))) * 10 * time.Millisecond
+	}
+	uptime := must(time.ParseDuration(strings.Fields(string(must(os.ReadFile("/proc/uptime"))))[0] + "s"))
+	return ticks(11) + ticks(12), time.Now().Add(ticks(19) - uptime)
+}
+
 func (r *rig) cpu() time.Duration {
-	_, stat, _ := strings.Cut(string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", r.Worker().PID())))), ") ")
-	fields := strings.Fields(stat)
-	return time.Duration(must(strconv.Atoi(fields[11]))+must(strconv.Atoi(fields[12]))) * 10 * time.Millisecond
+	used, _ := processTimes(r.Worker().PID())
+	return used
 }
 
 // askTemporal reads one number from the embedded server's own file.

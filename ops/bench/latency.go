@@ -3,14 +3,11 @@ package main
 import (
 	"fmt"
 	"path/filepath"
-	"sync/atomic"
 	"time"
 
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/internal/cluster"
 	"github.com/wxflow/wxflow/ops/internal/stage"
-	"github.com/wxflow/wxflow/ops/scriptedmodel"
-	"github.com/wxflow/wxflow/workers/control"
 )
 
 const warmTurns = 60
@@ -19,8 +16,7 @@ func warmTurn(r *rig) {
 	phone := r.projects("p", 1)[0]
 	r.start()
 	r.Model.SetDelay(modelDelay)
-	var asked atomic.Pointer[time.Time]
-	r.Model.OnRequest(func(scriptedmodel.Request) { asked.Store(new(time.Now())) })
+	asked := r.watchModel()
 	book := must(ledger.Visit(r.Folders.Data))
 	defer book.Close()
 
@@ -30,7 +26,7 @@ func warmTurn(r *rig) {
 	all := alternate(10, warmTurns, func() time.Duration {
 		began := time.Now()
 		took := r.turn(phone)
-		marks := append(turnMarks(book, *asked.Load()), began.Add(took))
+		marks := append(turnMarks(book, asked()), began.Add(took))
 		for i, mark := range marks {
 			stretches[i], began = append(stretches[i], mark.Sub(began)), mark
 		}
@@ -39,8 +35,8 @@ func warmTurn(r *rig) {
 	}, func() time.Duration {
 		began := time.Now()
 		took := pi.turn()
-		piToModel = append(piToModel, asked.Load().Sub(began))
-		piFromModel = append(piFromModel, time.Since(*asked.Load())-modelDelay)
+		piToModel = append(piToModel, asked().Sub(began))
+		piFromModel = append(piFromModel, time.Since(asked())-modelDelay)
 		return took
 	})
 	compare("Warm turn, p50", all[0].median(), all[1].median(), 1.2)
@@ -85,30 +81,6 @@ func onPostgres(r *rig) {
 	server := must(cluster.Start(r.ctx, r.Dir))
 	defer server.Close()
 	r.warmTurnOn("a separate server on PostgreSQL", server.Address)
-}
-
-func coldTurn(r *rig) {
-	phone := r.projects("p", 1)[0]
-	r.start()
-	kept := r.another()
-	keptPhone := kept.projects("p", 1)[0]
-	kept.Set("idle_timeout", "0s")
-	r.Model.SetDelay(modelDelay)
-	kept.Model.SetDelay(modelDelay)
-
-	all := alternate(1, 15, func() time.Duration {
-		defer r.release("p0")
-		return r.turn(phone)
-	}, func() time.Duration {
-		kept.start()
-		defer kept.Worker().Kill()
-		defer func() { must(control.WindDown.Do(r.ctx, kept.Folders, control.None{})) }()
-		kept.until(func(s control.Status) bool { return s.Projects[0].ActiveSession != "" })
-		time.Sleep(time.Second)
-		return kept.turn(keptPhone)
-	}, r.piFromNothing)
-	compare("First turn after a release, p50", all[0].median(), all[2].median(), 1.1)
-	compare("First turn with `idle_timeout = 0`, p50", all[1].median(), all[2].median(), 0.4)
 }
 
 func commandsDuringTurns(r *rig) {

@@ -22,8 +22,9 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
-	{"warm", warmTurn}, {"cold", coldTurn}, {"commands", commandsDuringTurns}, {"restart", afterKills}, {"rest", atRest}, {"idle", idleProjects},
-	{"throughput", throughput}, {"ledger", largeLedger}, {"start-dev", onDevServer}, {"postgres", onPostgres}, {"soak", soak},
+	{"warm", warmTurn}, {"cold", afterRelease}, {"kept", withKeptAgent}, {"commands", commandsDuringTurns}, {"restart", afterKills},
+	{"rest", atRest}, {"idle", idleProjects}, {"throughput", throughput}, {"ledger", largeLedger},
+	{"start-dev", onDevServer}, {"postgres", onPostgres}, {"soak", soak},
 }
 
 func main() {
@@ -93,6 +94,8 @@ func (s samples) percentile(p int) time.Duration {
 	return slices.Sorted(slices.Values(s))[(len(s)-1)*p/100]
 }
 func (s samples) median() time.Duration { return s.percentile(50) }
+
+func (s samples) spread() string { return ms(s.percentile(5)) + " to " + ms(s.percentile(95)) }
 
 func (s samples) mean() (mean time.Duration) {
 	for _, sample := range s {

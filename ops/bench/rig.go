@@ -133,6 +133,13 @@ func (r *rig) longTurn(phone *simulator.Phone) {
 	must(r.Model.Wait(r.ctx, func(request scriptedmodel.Request) bool { return strings.HasPrefix(request.Prompt, prompt) }))
 }
 
+// watchModel returns a way to learn when the model was last asked.
+func (r *rig) watchModel() (asked func() time.Time) {
+	var last atomic.Pointer[time.Time]
+	r.Model.OnRequest(func(scriptedmodel.Request) { last.Store(new(time.Now())) })
+	return func() time.Time { return *last.Load() }
+}
+
 func (r *rig) release(project string) {
 	must(control.Reload.Do(r.ctx, r.Folders, control.ReloadRequest{Restart: project}))
 }

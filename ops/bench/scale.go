@@ -19,15 +19,16 @@ func soak(r *rig) {
 	for hundred := 1; hundred <= 30; hundred++ {
 		r.chat(phone, "/new", "new session")
 		var took samples
+		var peak float64
 		for range 100 {
-			took = append(took, r.turn(phone))
+			took, peak = append(took, r.turn(phone)), max(peak, r.resident())
 		}
 		if hundred == 3 || hundred == 30 {
-			times, memory, disk = append(times, took.median()), append(memory, r.resident()), append(disk, diskUse(r.Folders.Data)+diskUse(r.Folders.State))
+			times, memory, disk = append(times, took.median()), append(memory, peak), append(disk, diskUse(r.Folders.Data)+diskUse(r.Folders.State))
 		}
 	}
 	compare("Turn 3,000 against turn 300: time, p50", times[1], times[0], 1.2)
-	atMost("Turn 3,000 against turn 300: memory", fmt.Sprintf("%.0f MiB", memory[1]), fmt.Sprintf("%.0f MiB", memory[0]), memory[1]/memory[0], 1.2, "×")
+	atMost("Turn 3,000 against turn 300: peak memory", fmt.Sprintf("%.0f MiB", memory[1]), fmt.Sprintf("%.0f MiB", memory[0]), memory[1]/memory[0], 1.2, "×")
 	r.note("The longest history in 3,000 turns had %d events.", r.askTemporal("SELECT max(next_event_id) - 1 FROM executions"))
 	r.note("A turn takes %.0f KiB of disk until it is pruned, beside Pi's own session.", float64(disk[1]-disk[0])/2700/1024)
 }
