@@ -31,6 +31,16 @@ func (l Language) Say(phrase Phrase, args ...string) string {
 	return strings.NewReplacer(pairs...).Replace(phrase.zh)
 }
 
+var chineseWeekdays = strings.NewReplacer("Mon", "周一", "Tue", "周二", "Wed", "周三", "Thu", "周四", "Fri", "周五", "Sat", "周六", "Sun", "周日")
+
+// Moments lists times that were written with English weekdays, one to a line.
+func (l Language) Moments(written ...string) string {
+	if l == English {
+		return strings.Join(written, "\n")
+	}
+	return chineseWeekdays.Replace(strings.Join(written, "\n"))
+}
+
 // Span says a length of time, to the second.
 func (l Language) Span(d time.Duration) string {
 	left := max(int(d.Round(time.Second)/time.Second), 1)

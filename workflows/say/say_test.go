@@ -62,6 +62,14 @@ func TestAnArgumentStaysText(t *testing.T) {
 	assert.Equal(t, "b，a", Language("").Say(phrase, "a", "b"))
 }
 
+func TestMomentsNameEveryWeekdayInTheLanguage(t *testing.T) {
+	for day, name := range []string{"周日", "周一", "周二", "周三", "周四", "周五", "周六"} {
+		written := time.Weekday(day).String()[:3] + " 2027-01-03 09:00:00 +08:00"
+		assert.Equal(t, name+written[3:]+"\n"+name+written[3:], Chinese.Moments(written, written))
+		assert.Equal(t, written+"\n"+written, English.Moments(written, written))
+	}
+}
+
 func TestSpan(t *testing.T) {
 	assert.Equal(t, "1 s", English.Span(0))
 	assert.Equal(t, "1 h 5 s", English.Span(time.Hour+5*time.Second))
