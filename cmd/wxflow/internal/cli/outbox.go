@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers/config"
 )
 
 // sendView is a bubble as `outbox --json` prints it. Only `show` gives its content.
@@ -21,6 +22,7 @@ type sendView struct {
 	Detail    string           `json:"detail,omitempty"`
 	Channel   string           `json:"channel"`
 	To        string           `json:"to"`
+	Account   string           `json:"account,omitempty"`
 	Project   string           `json:"project,omitempty"`
 	TurnID    string           `json:"turnId,omitempty"`
 	Kind      ledger.Kind      `json:"kind"`
@@ -29,10 +31,21 @@ type sendView struct {
 	File      string           `json:"file,omitempty"`
 }
 
-func viewSend(tx *ledger.Tx, send ledger.Send) sendView {
+func (s sendView) recipient() string { return cmp.Or(s.Account, s.To) }
+
+// accountOf names a bubble's recipient, if that is someone who is still logged in.
+func accountOf(registry config.Registry, send ledger.Send) string {
+	if send.Channel != ledger.WeChatChannel {
+		return ""
+	}
+	account, _ := registry.AccountOfUser(send.Address)
+	return account.Name
+}
+
+func viewSend(tx *ledger.Tx, registry config.Registry, send ledger.Send) sendView {
 	return sendView{
 		ID: strconv.FormatInt(send.ID, 10), State: send.State, Detail: send.Detail, Channel: send.Channel, To: send.Address,
-		Project: tx.Project(send.Project).Name, TurnID: send.Turn, Kind: send.Kind, CreatedAt: send.CreatedAt,
+		Account: accountOf(registry, send), Project: tx.Project(send.Project).Name, TurnID: send.Turn, Kind: send.Kind, CreatedAt: send.CreatedAt,
 	}
 }
 
@@ -64,10 +77,11 @@ func outboxCommand(a *app) *cobra.Command {
 }
 
 func (a *app) listSends(state ledger.SendState, limit int, asJSON bool) error {
+	registry, _ := a.registry() // a damaged one costs only the names
 	sends := []sendView{}
 	if err := a.readLedger(func(tx *ledger.Tx) {
 		for _, send := range tx.RecentSends(state, limit) {
-			sends = append(sends, viewSend(tx, send))
+			sends = append(sends, viewSend(tx, registry, send))
 		}
 	}); err != nil {
 		return err
@@ -81,7 +95,7 @@ func (a *app) listSends(state ledger.SendState, limit int, asJSON bool) error {
 	table := a.table()
 	fmt.Fprintln(table, "ID\tCREATED\tSTATE\tKIND\tPROJECT\tTO\tDETAIL")
 	for _, s := range sends {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.ID, clock(s.CreatedAt), s.State, s.Kind, cell(s.Project), s.To, cell(s.Detail))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.ID, clock(s.CreatedAt), s.State, s.Kind, cell(s.Project), s.recipient(), cell(s.Detail))
 	}
 	return table.Flush()
 }
@@ -103,9 +117,10 @@ func outboxShowCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show ID [--json]", Short: "Show one outgoing message with its content", Example: "  wxflow outbox show 42", Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
+			registry, _ := a.registry() // a damaged one costs only the names
 			var s sendView
 			if err := a.withSend(args[0], func(tx *ledger.Tx, send ledger.Send) error {
-				s = viewSend(tx, send)
+				s = viewSend(tx, registry, send)
 				s.Text, s.File = send.Text, send.File
 				return nil
 			}); err != nil {
@@ -113,7 +128,7 @@ func outboxShowCommand(a *app) *cobra.Command {
 			} else if asJSON {
 				return a.printJSON(s)
 			}
-			_, err := fmt.Fprintf(a.out, "%s to %s on %s, %s: %s%s\n\n%s\n", s.Kind, s.To, s.Channel, clock(s.CreatedAt), s.State, aside(s.Detail), s.Text+s.File)
+			_, err := fmt.Fprintf(a.out, "%s to %s on %s, %s: %s%s\n\n%s\n", s.Kind, s.recipient(), s.Channel, clock(s.CreatedAt), s.State, aside(s.Detail), s.Text+s.File)
 			return err
 		},
 	}

@@ -17,6 +17,9 @@ func pastWorkCommand(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	defer book.Close()
 	project, ann := registry.Projects[0], ledger.Origin{Source: ledger.FromWeChat, Name: "ann", User: "ann@im.wechat"}
+	if account, loggedIn := registry.Account(ann.Name); loggedIn {
+		ann.User = account.UserID
+	}
 	ts.Check(book.Write(func(tx *ledger.Tx) {
 		tx.SeedProject(ledger.Project{ID: project.ID, Name: project.Name, Default: "session-7"})
 		for _, id := range []string{"first", "second"} {
