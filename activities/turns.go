@@ -167,7 +167,12 @@ type Finishing struct {
 
 // Finish frees the project and queues the answer in one commit, so whoever sees the answer finds the project free.
 func (b *Bridge) Finish(_ context.Context, f Finishing) (Posted, error) {
-	var turn ledger.Turn
+	turn, err := b.turn(f.Turn)
+	if err != nil {
+		return nil, err
+	} else if turn.Stage == ledger.Ended { // as Watch usually leaves it, and a long answer is not worth cutting twice
+		f.Posts = nil
+	}
 	var ended bool
 	for i, post := range f.Posts {
 		if post.Kind == ledger.KindAnswer {
