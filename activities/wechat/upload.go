@@ -43,8 +43,8 @@ type Attachment struct {
 	Key   string `json:"key"`
 }
 
-// KindOf says how a file of this name is sent. Audio goes as a File, since the phone shows no voice from a bot.
-func KindOf(name string) MediaKind {
+// kindOf says how a file of this name is sent. Audio goes as a File, since the phone shows no voice from a bot.
+func kindOf(name string) MediaKind {
 	switch strings.ToLower(filepath.Ext(name)) {
 	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp":
 		return Image
@@ -67,7 +67,7 @@ func (c *Client) Upload(ctx context.Context, to, path, name string) (Attachment,
 	defer src.file.Close()
 
 	name = cmp.Or(name, filepath.Base(path))
-	a := Attachment{Kind: KindOf(name), Name: name, Size: src.size, Key: hex.EncodeToString(src.key[:])}
+	a := Attachment{Kind: kindOf(name), Name: name, Size: src.size, Key: hex.EncodeToString(src.key[:])}
 	fileKey := randomHex(16)
 	target, err := call[wire.UploadTarget](ctx, c, "getuploadurl", callTimeout, wire.UploadRequest{
 		Base: c.service.base, FileKey: fileKey, MediaType: uploadTypes[a.Kind], To: to, Key: a.Key, NoThumbnail: true,

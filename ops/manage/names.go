@@ -16,8 +16,8 @@ var ProjectVerbs = []string{"add", "allow", "create", "delete", "disable", "disa
 // AccountName trims a new account's name and checks it.
 func AccountName(typed string) (string, error) { return checkName("an account", typed) }
 
-// ProjectName trims a new project's name and checks it.
-func ProjectName(typed string) (string, error) {
+// checkProjectName also trims it.
+func checkProjectName(typed string) (string, error) {
 	name, err := checkName("a project", typed)
 	if slices.Contains(ProjectVerbs, name) {
 		return "", fmt.Errorf("a project cannot be named %q, since `wxflow project %s` is a command; choose another name", name, name)

@@ -30,7 +30,7 @@ var Options = []Option{
 
 // NewProject is a disabled project with the default options. Its directory is absolute.
 func NewProject(name, directory string) (config.Project, error) {
-	name, err := ProjectName(name)
+	name, err := checkProjectName(name)
 	project := config.Project{ID: strings.ToLower(rand.Text()[:8]), Name: name, Cwd: directory}
 	for _, option := range Options {
 		option.set(&project, option.Values[0])

@@ -42,7 +42,7 @@ func (p *port) serve() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return ErrClosed
+		return errClosed
 	}
 	if p.server != nil {
 		return nil

@@ -17,8 +17,8 @@ import (
 	"time"
 )
 
-// ErrClosed ends every wait on a closed server.
-var ErrClosed = errors.New("the simulator is closed")
+// errClosed ends every wait on a closed server.
+var errClosed = errors.New("the simulator is closed")
 
 // Server is the service and its CDN. It and its phones are safe for concurrent use.
 type Server struct {
@@ -228,7 +228,7 @@ func (s *Server) await(ctx context.Context, changed *signal, ready func() bool) 
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-s.closed:
-			return ErrClosed
+			return errClosed
 		}
 	}
 }

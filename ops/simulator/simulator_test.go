@@ -220,7 +220,7 @@ func TestWaitLeavesOtherBubblesUnread(t *testing.T) {
 	_, err = b.phone.Next(ended)
 	assert.ErrorIs(t, err, context.Canceled)
 	b.server.Close()
-	assert.ErrorIs(t, b.phone.WaitTyping(t.Context(), true), ErrClosed)
+	assert.ErrorIs(t, b.phone.WaitTyping(t.Context(), true), errClosed)
 }
 
 func TestOfflineRefusesConnectionsAndLosesNothing(t *testing.T) {

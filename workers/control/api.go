@@ -7,21 +7,21 @@ import "time"
 // Call names one request and fixes the types of its input and output for both ends.
 type Call[In, Out any] struct{ name string }
 
-// NewCall declares a request. The name is its path on the socket.
-func NewCall[In, Out any](name string) Call[In, Out] { return Call[In, Out]{name} }
+// newCall declares a request. The name is its path on the socket.
+func newCall[In, Out any](name string) Call[In, Out] { return Call[In, Out]{name} }
 
 // None is the input or output of a call that has none.
 type None struct{}
 
 // The worker's own calls.
 var (
-	GetStatus = NewCall[None, Status]("status")
+	GetStatus = newCall[None, Status]("status")
 	// Reload applies what is on disk. When it returns, removed receivers have stopped and ended turns have been told.
-	Reload = NewCall[ReloadRequest, Reloaded]("reload")
+	Reload = newCall[ReloadRequest, Reloaded]("reload")
 	// WindDown aborts every turn, tells its origin and releases every agent, as before a deliberate stop.
-	WindDown = NewCall[None, None]("wind-down")
+	WindDown = newCall[None, None]("wind-down")
 	// UILink returns a link to the Temporal UI; for the embedded one it works once.
-	UILink = NewCall[None, string]("ui")
+	UILink = newCall[None, string]("ui")
 )
 
 // ReloadRequest may name a project whose turn and agent are to be stopped although its config is unchanged.

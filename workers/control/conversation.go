@@ -11,10 +11,10 @@ import (
 // The calls that act on a project.
 var (
 	// Prompt may be repeated with the same Key at any time, also to the next worker.
-	Prompt = NewCall[PromptRequest, PromptResult]("prompt")
+	Prompt = newCall[PromptRequest, PromptResult]("prompt")
 	// Abort takes a project's name, and returns once its turn has ended.
-	Abort     = NewCall[string, AbortResult]("abort")
-	Broadcast = NewCall[BroadcastRequest, Delivery]("broadcast")
+	Abort     = newCall[string, AbortResult]("abort")
+	Broadcast = newCall[BroadcastRequest, Delivery]("broadcast")
 )
 
 // MaxText is the limit on a prompt or a broadcast, in bytes.

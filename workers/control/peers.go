@@ -10,23 +10,23 @@ import (
 
 // The calls that act on peers.
 var (
-	SetChatMode = NewCall[ChatModeRequest, PeersStatus]("peer/mode")
+	SetChatMode = newCall[ChatModeRequest, PeersStatus]("peer/mode")
 	// InvitePeer returns the code.
-	InvitePeer = NewCall[InviteRequest, string]("peer/invite")
+	InvitePeer = newCall[InviteRequest, string]("peer/invite")
 	// AddPeer returns why pairing is not finished yet, or "".
-	AddPeer      = NewCall[AddRequest, string]("peer/add")
-	RemovePeer   = NewCall[RemoveRequest, None]("peer/remove")
-	BindPeer     = NewCall[BindRequest, None]("peer/bind")
-	SetPeerFiles = NewCall[FilesRequest, None]("peer/files")
+	AddPeer      = newCall[AddRequest, string]("peer/add")
+	RemovePeer   = newCall[RemoveRequest, None]("peer/remove")
+	BindPeer     = newCall[BindRequest, None]("peer/bind")
+	SetPeerFiles = newCall[FilesRequest, None]("peer/files")
 
 	// SendMail may be repeated with the same Key at any time, also to the next worker.
-	SendMail = NewCall[MailRequest, Mail]("peer/send")
+	SendMail = newCall[MailRequest, Mail]("peer/send")
 	// AwaitReply takes the Key of a MailRequest. It marks nothing as read.
-	AwaitReply = NewCall[string, Mail]("peer/await-reply")
+	AwaitReply = newCall[string, Mail]("peer/await-reply")
 	// AwaitMail returns once there is pending mail with a higher Seq than the one given.
-	AwaitMail = NewCall[int64, None]("peer/await-mail")
+	AwaitMail = newCall[int64, None]("peer/await-mail")
 	// AwaitUnshown takes a session of Claude Code, and returns the beginning of each text. It returns none when chat mode is off.
-	AwaitUnshown = NewCall[string, []Mail]("peer/await-unshown")
+	AwaitUnshown = newCall[string, []Mail]("peer/await-unshown")
 )
 
 // ChatModeRequest with no Listen keeps the address from last time.

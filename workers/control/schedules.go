@@ -9,11 +9,11 @@ import (
 
 // The calls on schedules. Each returns the schedule as it then stands.
 var (
-	AddSchedule    = NewCall[ScheduleRequest, Schedule]("schedule-add")
-	PauseSchedule  = NewCall[ScheduleRequest, Schedule]("schedule-pause")
-	ResumeSchedule = NewCall[ScheduleRequest, Schedule]("schedule-resume")
-	RunSchedule    = NewCall[ScheduleRequest, Schedule]("schedule-run")
-	RemoveSchedule = NewCall[ScheduleRequest, Schedule]("schedule-remove")
+	AddSchedule    = newCall[ScheduleRequest, Schedule]("schedule-add")
+	PauseSchedule  = newCall[ScheduleRequest, Schedule]("schedule-pause")
+	ResumeSchedule = newCall[ScheduleRequest, Schedule]("schedule-resume")
+	RunSchedule    = newCall[ScheduleRequest, Schedule]("schedule-run")
+	RemoveSchedule = newCall[ScheduleRequest, Schedule]("schedule-remove")
 )
 
 // ScheduleRequest names a schedule. Only AddSchedule reads Text and When.
