@@ -129,8 +129,7 @@ func (a Audience) resolve(tx *ledger.Tx, roster *Roster, project string) []strin
 		users = append(users, roster.Users(tx, project)...)
 	}
 	if a.OrAway && len(users) == 0 {
-		admitted := slices.Concat(roster.Projects[project].Members, roster.Projects[project].Guests)
-		users = slices.DeleteFunc(admitted, func(user string) bool { return !roster.CanVisit(user, project) })
+		users = slices.DeleteFunc(roster.Projects[project].admitted(), func(user string) bool { return !roster.CanVisit(user, project) })
 	}
 	slices.Sort(users)
 	return slices.DeleteFunc(slices.Compact(users), func(user string) bool { return user == "" || user == a.Except })

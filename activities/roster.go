@@ -63,6 +63,10 @@ func (p Project) Admits(user string) bool {
 	return slices.Contains(p.Members, user) || slices.Contains(p.Guests, user)
 }
 
+func (p Project) admitted() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.Members, p.Guests))))
+}
+
 // Whereabouts is the id of the project that a user is in, or "".
 func (r *Roster) Whereabouts(tx *ledger.Tx, user string) string {
 	if away := tx.SwitchOf(user); r.CanVisit(user, away) {
@@ -78,7 +82,5 @@ func (r *Roster) CanVisit(user, project string) bool {
 
 // Users lists those who are in a project now.
 func (r *Roster) Users(tx *ledger.Tx, project string) []string {
-	admitted := slices.Concat(r.Projects[project].Members, r.Projects[project].Guests)
-	slices.Sort(admitted)
-	return slices.DeleteFunc(slices.Compact(admitted), func(user string) bool { return r.Whereabouts(tx, user) != project })
+	return slices.DeleteFunc(r.Projects[project].admitted(), func(user string) bool { return r.Whereabouts(tx, user) != project })
 }

@@ -31,7 +31,7 @@ func (b *Bridge) showTyping(tx *ledger.Tx, turn ledger.Turn) {
 		return
 	}
 	roster := b.Roster()
-	audience := Audience{Users: turn.Origin.Source != ledger.FromCLI && turn.Origin.Source != ledger.FromPeer, These: turn.Job.Request.ToUsers}
+	audience := Audience{Users: !turn.Origin.CollectsAnswer(), These: turn.Job.Request.ToUsers}
 	for _, user := range audience.resolve(tx, roster, turn.Project) {
 		account := roster.Accounts[user]
 		if login, _ := tx.Login(account.Bot); account.Client != nil && login.ContextToken != "" {

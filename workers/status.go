@@ -35,9 +35,11 @@ func (w *process) status(ctx context.Context) control.Status {
 	w.reloading.Unlock()
 
 	// These may block, so they are asked before the ledger is taken.
+	var problems []string
 	for _, project := range now.registry.Projects {
 		info, _ := w.bridge.Agents.Info(project.ID)
-		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, AgentPID: info.PID, Error: w.problem(now.roster.Projects[project.ID])})
+		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, AgentPID: info.PID})
+		problems = append(problems, w.problem(now.roster.Projects[project.ID]))
 	}
 
 	err := w.ledger.Read(func(tx *ledger.Tx) {
@@ -53,7 +55,7 @@ func (w *process) status(ctx context.Context) control.Status {
 			}
 		}
 		for i, project := range now.registry.Projects {
-			w.completeStatus(tx, &status.Projects[i], now.roster.Projects[project.ID], status.Temporal.Error == "")
+			w.completeStatus(tx, &status.Projects[i], now.roster.Projects[project.ID], problems[i], status.Temporal.Error == "")
 		}
 		status.Sends = tx.Troubled()
 	})
@@ -86,11 +88,11 @@ func (w *process) temporalStatus(ctx context.Context) control.TemporalStatus {
 	return status
 }
 
-// completeStatus adds what the ledger knows, and keeps an error only if it is the project's state.
-func (w *process) completeStatus(tx *ledger.Tx, status *control.ProjectStatus, project activities.Project, temporalAnswers bool) {
+// completeStatus adds what the ledger knows. A problem is shown only if it is the project's state.
+func (w *process) completeStatus(tx *ledger.Tx, status *control.ProjectStatus, project activities.Project, problem string, temporalAnswers bool) {
 	known := tx.Project(project.ID)
-	problem := cmp.Or(status.Error, known.Problem)
-	status.State, status.Error, status.WorkflowID = control.Idle, "", w.scope.Project(known)
+	problem = cmp.Or(problem, known.Problem)
+	status.State, status.WorkflowID = control.Idle, w.scope.Project(known)
 	status.ActiveSession, status.DefaultSession = known.Active, known.Default
 	turns := tx.Unfinished(project.ID)
 	if i := slices.IndexFunc(turns, ledger.Turn.Running); i >= 0 {

@@ -115,9 +115,9 @@ func (t *turn) answering() activities.Finishing {
 	return activities.Finishing{Entry: t.entry(post), Outcome: ledger.Success}
 }
 
-// answerAudience includes an origin who has since left for another project. A caller or a peer gets the answer from the turn's record.
+// answerAudience includes an origin who has since left for another project.
 func (t *turn) answerAudience() activities.Audience {
-	if t.Turn.Origin.Source == ledger.FromCLI || t.Turn.Origin.Source == ledger.FromPeer {
+	if t.Turn.Origin.CollectsAnswer() {
 		return activities.Audience{These: t.Turn.Job.Request.ToUsers}
 	}
 	audience := t.origin()

@@ -85,9 +85,8 @@ func (p *project) onPrompt(ctx workflow.Context, m activities.Incoming, later []
 	return true, p.queue(ctx, messages)
 }
 
-// canSteer leaves out a turn whose answer would go to a caller or a peer, and not to the chat.
 func canSteer(turn activities.TurnView) bool {
-	return turn.Stop == "" && turn.Origin.Source != ledger.FromCLI && turn.Origin.Source != ledger.FromPeer
+	return turn.Stop == "" && !turn.Origin.CollectsAnswer()
 }
 
 func (p *project) whyBusy(m activities.Incoming) string {

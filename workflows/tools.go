@@ -54,7 +54,7 @@ func (t *turn) sendProgress(ctx workflow.Context, post activities.Post) (toolRes
 }
 
 func (t *turn) sendFile(ctx workflow.Context, post activities.Post, call activities.Call) (toolResult, error) {
-	post.Kind, post.To = ledger.KindFile, pick(t.Turn.Origin.Source == ledger.FromCLI || t.Turn.Origin.Source == ledger.FromPeer, allUsers, t.origin())
+	post.Kind, post.To = ledger.KindFile, pick(t.Turn.Origin.CollectsAnswer(), allUsers, t.origin())
 	copying := activities.Copying{Project: t.Project.ID, Key: post.Key, Path: call.Args["path"]}
 	// An id that is too long to be inline is nobody's, and is refused under its name.
 	if user := call.Args["userId"].Inline + call.Args["userId"].Name; user != "" && user != t.Turn.Origin.User {

@@ -37,6 +37,9 @@ func (o Origin) String() string {
 	return string(o.Source) + " " + o.Name
 }
 
+// CollectsAnswer says that a turn's answer is taken from its record, by a command or for a peer, and is not meant for the chat.
+func (o Origin) CollectsAnswer() bool { return o.Source == FromCLI || o.Source == FromPeer }
+
 // Event is a message that nobody typed.
 type Event string
 
