@@ -92,9 +92,14 @@ type Opening struct {
 	Reload bool `json:"reload,omitempty"`
 }
 
-// Open starts an agent on the session. If that fails, the one before goes on.
+func (b *Bridge) launch(project Project, session string) agent.Launch {
+	return agent.Launch{Cwd: project.Cwd, Trust: project.Trust, Session: session, Tools: b.Tools(project)}
+}
+
+// Open starts an agent on the session, and hands it the Entry's turn if there is one. If it fails, the agent before goes on.
 func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 	var before, info agent.Info
+	var turn ledger.Turn
 	done, err := b.withAgent(ctx, o.Entry, func(ctx context.Context, project Project) (err error) {
 		if _, err := os.Stat(project.Cwd); errors.Is(err, fs.ErrNotExist) {
 			return errNoFolder
@@ -108,9 +113,16 @@ func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 			info, err = b.Agents.Restart(ctx, project.ID)
 			return err
 		}
-		info, err = b.Agents.Start(ctx, project.ID, agent.Launch{Cwd: project.Cwd, Trust: project.Trust, Session: o.Session, Tools: b.Tools(project)})
+		info, err = b.Agents.Start(ctx, project.ID, b.launch(project, o.Session))
 		return err
-	}, func(tx *ledger.Tx) { tx.Activate(o.Project, info.Session) })
+	}, func(tx *ledger.Tx) {
+		tx.Activate(o.Project, info.Session)
+		tx.HandTurn(o.Turn, info.Session, info.Instance)
+		turn, _ = tx.Turn(o.Turn)
+	})
+	if err == nil {
+		b.promptEarly(ctx, turn)
+	}
 	if info.Instance != before.Instance {
 		for _, title := range info.Declined[:min(len(info.Declined), 5)] {
 			done.Declined = append(done.Declined, clip(title))

@@ -21,15 +21,15 @@ type Accepting struct {
 	Workflow string        `json:"workflow"`
 	// Wait puts the turn in line.
 	Wait bool `json:"wait,omitempty"`
-	// HeadStart names the turn's session if that is the active one. Its agent, if up, gets the prompt at once.
+	// HeadStart names the turn's session, unless that has yet to be made. If it is the active one, its agent gets the prompt at once.
+	// If there is no agent, one begins to start.
 	HeadStart string `json:"headStart,omitempty"`
 }
 
 // Accept stores a turn's record, unless its message was withdrawn or used meanwhile.
 func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
-	info, up := b.Agents.Info(a.Project)
-	// An agent that lacks a tool must go through Open, which starts another.
-	ready := up && info.Session == a.HeadStart && b.Agents.Equipped(a.Project, b.Tools(b.Roster().Projects[a.Project]))
+	launch := b.launch(b.Roster().Projects[a.Project], a.HeadStart)
+	info, serving := b.Agents.Serving(a.Project, launch)
 	var turn ledger.Turn
 	posted, err := b.commit(a.Entry, func(tx *ledger.Tx) bool {
 		message, _ := tx.Message(a.Settles[0])
@@ -39,7 +39,7 @@ func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
 			if !a.Wait {
 				tx.BeginTurn(a.Turn)
 			}
-			if a.Job.OwnRun != "" || ready && !a.Job.HasFiles {
+			if a.Job.OwnRun != "" || serving && tx.Project(a.Project).Active == a.HeadStart && !a.Job.HasFiles {
 				tx.HandTurn(a.Turn, info.Session, info.Instance)
 			}
 		}
@@ -49,8 +49,10 @@ func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The turn's own workflow does this again, and is the one to report a failure.
-	_ = b.prompt(ctx, turn)
+	if turn.Stage == ledger.Begun && turn.Stop == "" && a.HeadStart != "" && !turn.Job.HasFiles {
+		b.Agents.StartEarly(a.Project, launch)
+	}
+	b.promptEarly(ctx, turn)
 	return posted, nil
 }
 
@@ -82,8 +84,8 @@ func (b *Bridge) TakeUp(ctx context.Context, id string) (Brief, error) {
 	return brief, err
 }
 
-// HandOver binds the turn to the project's agent, on disk, and only then gives it the prompt.
-// It returns false for a turn that is being stopped, or has no agent to go to.
+// HandOver binds the turn to the project's agent, on disk, if Open has not. No agent gets the prompt before that.
+// It returns false for a turn that was stopped first, or has no agent to go to.
 func (b *Bridge) HandOver(ctx context.Context, id string) (handed bool, err error) {
 	var turn ledger.Turn
 	if turn, err = b.turn(id); err != nil {
@@ -98,6 +100,16 @@ func (b *Bridge) HandOver(ctx context.Context, id string) (handed bool, err erro
 		}
 	}
 	return turn.Stage == ledger.Handed, nil
+}
+
+// earlyPatience keeps an agent that has gone deaf from holding up a step that only meant to save time.
+const earlyPatience = 200 * time.Millisecond
+
+// promptEarly does what Watch will do again. That is the one to wait for the agent, and to report a failure.
+func (b *Bridge) promptEarly(ctx context.Context, turn ledger.Turn) {
+	ctx, cancel := context.WithTimeout(ctx, earlyPatience)
+	defer cancel()
+	_ = b.prompt(ctx, turn)
 }
 
 // prompt gives a handed turn to its agent, which takes it once however often it is given.

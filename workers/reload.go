@@ -115,6 +115,7 @@ func (w *process) haltsFor(tx *ledger.Tx, before, now *loaded, restart string) (
 	for _, known := range tx.Projects() {
 		project, exists := now.roster.Projects[known.ID]
 		was, wasLoaded := before.roster.Projects[known.ID]
+		agent, up := w.bridge.Agents.Info(known.ID)
 		left := slices.ContainsFunc(was.Members, func(user string) bool { return !slices.Contains(project.Members, user) })
 		if exists && project.Name == restart {
 			tx.SetProblem(known.ID, "")
@@ -129,7 +130,7 @@ func (w *process) haltsFor(tx *ledger.Tx, before, now *loaded, restart string) (
 			halts = append(halts, halt(known.ID, ledger.StopDisabled))
 		case left:
 			halts = append(halts, halt(known.ID, ledger.StopUnbound))
-		case project.Name == restart || wasLoaded && was.Trust != project.Trust:
+		case project.Name == restart || wasLoaded && was.Trust != project.Trust || up && agent.AskedTrust != project.Trust:
 			halts = append(halts, halt(known.ID, ledger.StopRestarted))
 		}
 	}

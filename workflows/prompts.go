@@ -135,7 +135,7 @@ func (p *project) acceptJob(ctx workflow.Context, messages bundle, job ledger.Jo
 		Entry:  activities.Entry{Project: p.ID, Turn: first.TurnID, Settles: messages.ids()},
 		Origin: first.Origin, Job: job, Workflow: p.scope.Turn(p.view.Project, first.TurnID), Wait: wait,
 	}
-	if session := sessionFor(p.view.Project, first.Origin, job.Request, first.TurnID); session.id == p.view.Project.Active {
+	if session := sessionFor(p.view.Project, first.Origin, job.Request, first.TurnID); !session.create {
 		accepting.HeadStart = session.id
 	}
 	if first.Origin.Source == ledger.FromWeChat && !job.Compact {

@@ -60,7 +60,8 @@ func newRig(t *testing.T) *rig {
 		Projects: map[string]activities.Project{web.ID: {ID: web.ID, Enabled: true, WhenBusy: activities.Refuse, Members: []string{"alice"}}},
 	}}
 	r.agent = &playedAgent{rig: r, Bridge: &activities.Bridge{
-		Ledger: book, Agents: pool, Typist: new(activities.Typist), Downloads: dir, Roster: func() *activities.Roster { return &r.roster },
+		Ledger: book, Agents: pool, Tools: func(activities.Project) []string { return nil },
+		Typist: new(activities.Typist), Downloads: dir, Roster: func() *activities.Roster { return &r.roster },
 		Outbox: outbox.New(outbox.Options{Ledger: book, Channels: map[string]outbox.Channel{"wechat": phones{r}}}),
 	}}
 	r.write(func(tx *ledger.Tx) { tx.SeedProject(web) })
@@ -164,6 +165,8 @@ type playedAgent struct {
 	rig *rig
 	// deaf ignores an abort.
 	deaf bool
+	// mute has Open hand the turn over and never return.
+	mute bool
 
 	// The rig's lock guards the rest.
 	turn     string
@@ -196,6 +199,10 @@ func (a *playedAgent) activate(ctx context.Context, entry activities.Entry, sess
 }
 
 func (a *playedAgent) Open(ctx context.Context, o activities.Opening) (activities.Done, error) {
+	if a.mute {
+		a.handOver(o.Turn)
+		return activities.Done{}, activity.ErrResultPending
+	}
 	return a.activate(ctx, o.Entry, o.Session)
 }
 
@@ -213,6 +220,13 @@ func (a *playedAgent) Options(context.Context, activities.Picking) (activities.O
 }
 
 func (a *playedAgent) HandOver(_ context.Context, id string) (bool, error) {
+	if !a.mute {
+		a.handOver(id)
+	}
+	return true, nil
+}
+
+func (a *playedAgent) handOver(id string) {
 	var turn ledger.Turn
 	a.rig.write(func(tx *ledger.Tx) {
 		tx.HandTurn(id, "session", "instance")
@@ -222,7 +236,6 @@ func (a *playedAgent) HandOver(_ context.Context, id string) (bool, error) {
 	a.rig.mu.Lock()
 	defer a.rig.mu.Unlock()
 	a.turn, a.unseen = id, nil
-	return true, nil
 }
 
 // Watch is completed from outside, since time is not skipped while an activity runs.

@@ -51,6 +51,13 @@ func TestADeafAgentIsKilledWhenTheGraceRunsOut(t *testing.T) {
 	r.expect(working, "9s alice: "+en(say.Stopping), "15s killed", "15s alice: "+en(say.Aborted))
 }
 
+func TestAnAbortJustAsTheAgentOpensStillSeesItToItsEnd(t *testing.T) {
+	r := newBusyRig(t)
+	r.roster.Settings.AbortGrace, r.agent.deaf, r.agent.mute = 10*time.Second, true, true
+	r.says("5s", "alice", "/abort")
+	r.expect(working, "15s killed", "15s alice: "+en(say.Aborted))
+}
+
 func TestAGraceOfZeroWaitsForEver(t *testing.T) {
 	r := newBusyRig(t)
 	r.agent.deaf = true

@@ -92,6 +92,7 @@ func (t *turn) prepare(ctx workflow.Context) (end ending, ready bool, err error)
 	done, err := unlessStopped(ctx, t, do.Open, session.opening(t.entry(), t.ID, t.Project, say.Language(t.Settings.Language)))
 	t.deliver(ctx, done.Posted)
 	switch {
+	case errors.Is(err, errStopped): // the agent may have the turn all the same, and must then be seen to its end
 	case err != nil:
 		return ending{}, false, err
 	case done.Problem != nil:

@@ -63,11 +63,12 @@ type Launch struct {
 
 // Info describes a running agent.
 type Info struct {
-	Instance     string // unique to the process
-	Session, Cwd string // Cwd has its links resolved
-	Trusted      bool
-	PID          int
-	Declined     []string // titles of the dialogs that were declined while it started
+	Instance string // unique to the process
+	Session  string
+	// AskedTrust is its Launch's Trust, and Trusted what Pi made of that.
+	AskedTrust, Trusted bool
+	PID                 int
+	Declined            []string // titles of the dialogs that were declined while it started
 }
 
 // Prompt is one message for the agent.

@@ -59,7 +59,11 @@ func Check(ctx context.Context, program string, env []string, cwd string, trust 
 	if err := report.findVersions(ctx, program, p.env); err != nil {
 		return report, err
 	}
-	a, state, err := p.boot(ctx, "check", Launch{Cwd: cwd, Trust: trust}, "--no-session")
+	n, err := p.spawn("check", Launch{Cwd: cwd, Trust: trust}, "--no-session")
+	if err != nil {
+		return report, err
+	}
+	a, state, err := p.boot(ctx, n)
 	if err != nil {
 		return report, err
 	}

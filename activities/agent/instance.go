@@ -160,7 +160,7 @@ func (a *instance) info() Info {
 	defer a.mu.Unlock()
 	h := &a.history
 	return Info{
-		Instance: h.Instance, Session: h.Session, Cwd: a.Launch.Cwd,
+		Instance: h.Instance, Session: h.Session, AskedTrust: a.Launch.Trust,
 		Trusted: h.Trusted, PID: a.Process.PID, Declined: slices.Clone(h.Declined),
 	}
 }

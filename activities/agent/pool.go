@@ -28,6 +28,7 @@ type Pool struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	tasks   sync.WaitGroup
+	early   sync.Map // by project: the *newborn that waits for its Start
 
 	mu        sync.Mutex
 	instances map[folder]*instance
@@ -83,7 +84,7 @@ func (o Options) withDefaults() (Options, error) {
 	if o.OnSessionChange == nil {
 		o.OnSessionChange = func(string, Info) {}
 	}
-	for _, name := range []string{"marks", "agents"} {
+	for _, name := range []string{"marks", agentsFolder} {
 		if err := os.MkdirAll(filepath.Join(o.Dir, name), 0o700); err != nil {
 			return o, storageError(err)
 		}
@@ -221,6 +222,7 @@ func (p *Pool) Release(ctx context.Context, project string) error {
 		return err
 	}
 	defer done()
+	p.takeEarly(project, Launch{}) // which fits none, and so kills any
 	p.mu.Lock()
 	a := p.current[project]
 	delete(p.current, project)

@@ -10,13 +10,17 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/wxflow/wxflow/activities/agent/internal/pifiles"
 )
 
 // retention is how long marks, and dead agents with runs that nobody forgot, are kept.
 // A mark also lasts as long as any agent that could be given its prompt again.
 const retention = 30 * 24 * time.Hour
 
-func (p *Pool) agentsDir() string { return filepath.Join(p.options.Dir, "agents") }
+const agentsFolder = "agents"
+
+func (p *Pool) agentsDir() string { return filepath.Join(p.options.Dir, agentsFolder) }
 
 // recover takes up what earlier pools left.
 func (p *Pool) recover() error {
@@ -62,6 +66,28 @@ func (p *Pool) recover() error {
 		}
 	}
 	return nil
+}
+
+// Dismiss kills the agents in a folder that no pool has open, and removes it. It reads no manifest, so any version may have started them.
+func Dismiss(dir string) error {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	resolved, err := pifiles.RealDir(dir)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(filepath.Join(resolved, agentsFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	for _, entry := range entries {
+		err = errors.Join(err, folder(filepath.Join(resolved, agentsFolder, entry.Name())).discard())
+	}
+	if err != nil {
+		return err
+	}
+	return os.RemoveAll(dir)
 }
 
 func newInstance() string { return strings.ToLower(rand.Text()[:16]) }

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -47,6 +48,27 @@ func TestAConversationOutlivesItsWorker(t *testing.T) {
 		s.Start()
 		assert.Equal(t, stage.Result{Stdout: "worth the wait\n"}, <-waited)
 		assert.Equal(t, 1, s.timesRun("!gate restart"))
+	})
+	s.step("an agent that is deaf when its prompt comes holds up no command", func(t *testing.T, s talk) {
+		pid := s.web().AgentPID
+		require.NoError(t, syscall.Kill(pid, syscall.SIGSTOP))
+		alice.Say("/p:/deaf") // only the agent can say whether this is a command of its own
+		s.webWhen(func(web control.ProjectStatus) bool { return web.State == control.Busy })
+		s.quiet(alice)
+		require.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
+		s.hears(alice, "echo: /deaf")
+		assert.Equal(t, 1, s.timesRun("/deaf"))
+	})
+	s.step("trust that changed while no worker ran ends the agent from before", func(t *testing.T, s talk) {
+		for _, trust := range []string{"false", "true"} {
+			before := s.web().AgentPID
+			require.Zero(t, s.Worker().Stop(syscall.SIGTERM))
+			s.OK("project", "set", "web", "trust", trust)
+			s.Start()
+			s.webWhen(func(web control.ProjectStatus) bool { return web.AgentPID != before })
+			s.says(alice, "trust is "+trust, "echo: trust is "+trust)
+			assert.Equal(t, trust == "false", strings.Contains(s.Chat(alice, "/status"), "not trusted"))
+		}
 	})
 	s.step("when the agent dies, the user is told and the prompt is not run again", func(t *testing.T, s talk) {
 		s.hold(alice, "fatal")
