@@ -124,7 +124,8 @@ func plan(live, staged config.Folders, replaced string) (steps []func() error, e
 			then(func() error { return os.RemoveAll(filepath.Join(live.Data, name)) })
 		}
 	}
-	then(func() error { return dismissAgents(live) })
+	// The restored ledger does not know the turns of agents that outlived the last worker.
+	then(func() error { return agent.Dismiss(filepath.Join(live.State, "agents")) })
 	then(func() error { return copyConfig(settings, staged, live) })
 	move(coming, staged.Data, live.Data)
 	then(func() error { return errors.Join(os.Rename(aside, replaced), config.Sync(live.Data)) })
@@ -180,20 +181,4 @@ func copyFile(source, target string, mode fs.FileMode) error {
 		return err
 	}
 	return os.Chmod(target, mode)
-}
-
-// dismissAgents ends the agents that outlived the last worker, whose turns the restored ledger does not know.
-func dismissAgents(folders config.Folders) error {
-	dir := filepath.Join(folders.State, "agents")
-	agents, err := agent.Open(agent.Options{Dir: dir})
-	if err != nil {
-		return err
-	}
-	for _, project := range agents.Projects() {
-		err = errors.Join(err, agents.Kill(project))
-	}
-	if agents.Close(); err != nil {
-		return err
-	}
-	return os.RemoveAll(dir)
 }

@@ -71,7 +71,7 @@ func TestARestoreSendsNothingAgainAndRunsNothingTwice(t *testing.T) {
 	for _, bubble := range bob.Bubbles()[seen:] {
 		assert.NotContains(t, bubble.Text, "news")
 	}
-	assert.Contains(t, o.OK("outbox", "--state", "unknown"), bob.UserID())
+	assert.Contains(t, o.OK("outbox", "--state", "unknown"), " bob ")
 
 	// The same backup again gets yet another task queue.
 	require.Zero(t, worker.Stop(syscall.SIGINT))
