@@ -140,19 +140,9 @@ func (w *process) closeBridge() {
 func (w *process) serve(ctx context.Context, stopIntake func()) error {
 	w.reclaimOrphans(ctx)
 	fatal := make(chan error, 1)
-	tasks := worker.New(w.temporal.client, string(w.scope), worker.Options{
-		// A task must not wait long for a worker that has died.
-		StickyScheduleToStartTimeout: 500 * time.Millisecond,
-		// The default pollers can all end up waiting on the sticky queue, for a minute, while tasks lie on the normal one.
-		WorkflowTaskPollerBehavior: worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
-			InitialNumberOfPollers: 2, MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 8,
-		}),
-		// A send in flight gets to finish, within the 15 s that a service manager allows.
-		WorkerStopTimeout: 10 * time.Second,
-		// A loaded or suspended machine is no deadlock.
-		DeadlockDetectionTimeout: 30 * time.Second,
-		OnFatalError:             func(err error) { fatal <- err },
-	})
+	options := workflows.WorkerOptions()
+	options.OnFatalError = func(err error) { fatal <- err }
+	tasks := worker.New(w.temporal.client, string(w.scope), options)
 	workflows.Register(tasks)
 	tasks.RegisterActivity(w.bridge)
 	for _, f := range w.features {

@@ -33,9 +33,9 @@ func afterRelease(r *rig) {
 	compare("First turn after a release, p50", all[0].median(), all[1].median(), 1.1)
 
 	r.note("| Where a first turn's time goes, beside the model | p50 | Pi directly |\n|---|---|---|")
-	r.note("| phone to Pi's process | %s | |", ms(toProcess.median()))
-	r.note("| Pi's process to the model | %s | %s |", ms(toModel.median()), ms(piToModel.median()))
-	r.note("| model to the answer | %s | %s |", ms(toAnswer.median()), ms(piToAnswer.median()))
+	r.note("| phone to Pi's process | %s | |", ms(toProcess[1:].median()))
+	r.note("| Pi's process to the model | %s | %s |", ms(toModel[1:].median()), ms(piToModel[1:].median()))
+	r.note("| model to the answer | %s | %s |", ms(toAnswer[1:].median()), ms(piToAnswer[1:].median()))
 	r.note("| the whole turn, model included, from p5 to p95 | %s | %s |\n", all[0].spread(), all[1].spread())
 }
 

@@ -56,19 +56,24 @@ func diskUse(dir string) (bytes int64) {
 }
 
 func atRest(r *rig) {
-	const batches, watched = "SELECT count(*) FROM history_node", 40 * time.Second
 	phone := r.projects("p", 1)[0]
 	r.start()
 	for range 10 {
 		r.turn(phone)
 	}
+	r.watchRest("At rest after 10 turns")
+}
+
+// watchRest lasts long enough for every poll, refresh and forced garbage collection to come round.
+func (r *rig) watchRest(when string) {
+	const batches, watched = "SELECT count(*) FROM history_node", 130 * time.Second
 	time.Sleep(10 * time.Second)
 	cpu, written := r.cpu(), r.askTemporal(batches)
 	time.Sleep(watched)
 	cpu, written = r.cpu()-cpu, r.askTemporal(batches)-written
-	atMost("At rest: resident memory", "", "", r.resident(), 200, " MiB")
-	atMost("At rest: share of a core", ms(cpu), watched.String(), 100*cpu.Seconds()/watched.Seconds(), 1, "%")
-	row("At rest: history written", "", "", fmt.Sprint(written, " batches"), "none", written == 0)
+	atMost(when+": resident memory", "", "", r.resident(), 200, " MiB")
+	atMost(when+": share of a core", ms(cpu), watched.String(), 100*cpu.Seconds()/watched.Seconds(), 1, "%")
+	row(when+": history written", "", "", fmt.Sprint(written, " batches"), "none", written == 0)
 }
 
 // idleProjects gives each project a running workflow, as after use. An installation that keeps its one project does

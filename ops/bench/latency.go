@@ -10,7 +10,7 @@ import (
 	"github.com/wxflow/wxflow/ops/internal/stage"
 )
 
-const warmTurns = 60
+const warmUps, warmTurns = 10, 60
 
 func warmTurn(r *rig) {
 	phone := r.projects("p", 1)[0]
@@ -23,7 +23,7 @@ func warmTurn(r *rig) {
 	stretches := make([]samples, 6)
 	var piToModel, piFromModel samples
 	pi := r.startPi()
-	all := alternate(10, warmTurns, func() time.Duration {
+	all := alternate(warmUps, warmTurns, func() time.Duration {
 		began := time.Now()
 		took := r.turn(phone)
 		marks := append(turnMarks(book, asked()), began.Add(took))
@@ -45,10 +45,10 @@ func warmTurn(r *rig) {
 	r.note("| Where a warm turn's time goes, beside the model | p50 | Pi directly |\n|---|---|---|")
 	for i, name := range []string{
 		"phone to inbox", "inbox to accepted (Temporal: update, workflow task)", "accepted to the model (Pi)",
-		"model to ended (Pi; Temporal: activity, workflow task)", "ended to send_started", "send_started to phone",
+		"model to ended (Pi)", "ended to send_started", "send_started to phone",
 	} {
-		direct := map[int]string{2: ms(piToModel.median()), 3: ms(piFromModel.median())}[i]
-		r.note("| %s | %s | %s |", name, ms(stretches[i].median()), direct)
+		direct := map[int]string{2: ms(piToModel[warmUps:].median()), 3: ms(piFromModel[warmUps:].median())}[i]
+		r.note("| %s | %s | %s |", name, ms(stretches[i][warmUps:].median()), direct)
 	}
 	r.note("")
 }
@@ -91,12 +91,15 @@ func commandsDuringTurns(r *rig) {
 		for _, other := range phones[1 : 1+others] {
 			r.longTurn(other)
 		}
-		all := alternate(5, 25, func() time.Duration {
+		all := alternate(5, 40, func() time.Duration {
 			r.longTurn(phones[0])
 			time.Sleep(thinkTime)
 			return r.chat(phones[0], "/status", "State: busy")
 		}, func() time.Duration { return r.chat(phones[0], "/abort", "Aborted") }, pi.turn)
-		compare(fmt.Sprintf("`/status` in a turn, %d other turns, p50", others), all[0].median(), all[2].median(), 3)
-		compare(fmt.Sprintf("`/abort`, %d other turns, p50", others), all[1].median(), all[2].median(), 3)
+		for i, command := range []string{"`/status` in a turn", "`/abort`"} {
+			for _, p := range []int{50, 95} {
+				compare(fmt.Sprintf("%s, %d other turns, p%d", command, others, p), all[i].percentile(p), all[2].percentile(p), 3)
+			}
+		}
 	}
 }

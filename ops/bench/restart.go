@@ -2,12 +2,15 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/wxflow/wxflow/ops/internal/stage"
 	"github.com/wxflow/wxflow/ops/scriptedmodel"
+	"github.com/wxflow/wxflow/workflows/say"
 )
 
 const kills = 30
@@ -20,7 +23,7 @@ func afterKills(r *rig) {
 	r.another().killInTurns("`temporal server start-dev`", "worker", "--address", server.Address)
 }
 
-// killInTurns times each new worker from its exec to the phone's next bubble. The model is instant, so that most
+// killInTurns times each new worker from its exec to the answer on the phone. The model is instant, so that most
 // kills fall inside a workflow task or an activity, where they cost the most.
 func (r *rig) killInTurns(server string, args ...string) {
 	phone := r.projects("p", 1)[0]
@@ -40,8 +43,12 @@ func (r *rig) killInTurns(server string, args ...string) {
 		ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
 		bubble := must(phone.Next(ctx))
 		cancel()
-		if !answered {
+		switch {
+		case answered:
+		case strings.HasPrefix(bubble.Text, "echo: "+prompt):
 			took = append(took, bubble.At.Sub(began))
+		case bubble.Text != say.English.Say(say.MayBeMissing): // which follows a kill in the send itself
+			check(fmt.Errorf("after a restart, %q was answered with %q", prompt, bubble.Text))
 		}
 		r.skipTo(phone, "/help last", "/last –")
 		time.Sleep(thinkTime)

@@ -29,7 +29,10 @@ func soak(r *rig) {
 	}
 	compare("Turn 3,000 against turn 300: time, p50", times[1], times[0], 1.2)
 	atMost("Turn 3,000 against turn 300: peak memory", fmt.Sprintf("%.0f MiB", memory[1]), fmt.Sprintf("%.0f MiB", memory[0]), memory[1]/memory[0], 1.2, "×")
-	r.note("The longest history in 3,000 turns had %d events.", r.askTemporal("SELECT max(next_event_id) - 1 FROM executions"))
+	const bound = 1200 // a project renews itself between turns, once it is past 1,000
+	longest := r.askTemporal("SELECT max(next_event_id) - 1 FROM executions")
+	row("The longest history in 3,000 turns", "", "", fmt.Sprint(longest, " events"), fmt.Sprint("≤ ", bound), longest <= bound)
+	r.watchRest("At rest after 3,000 turns")
 	r.note("A turn takes %.0f KiB of disk until it is pruned, beside Pi's own session.", float64(disk[1]-disk[0])/2700/1024)
 }
 

@@ -55,7 +55,7 @@ func bout(turn func(talker int)) func() time.Duration {
 	}
 }
 
-// hollowTurns runs the same workflows on the same embedded server, with activities that do nothing.
+// hollowTurns runs the same workflows on a server and a worker like the real ones, woken in the same way, with activities that do nothing.
 func (r *rig) hollowTurns() func(talker int) {
 	const queue, token = "hollow", "hollow"
 	server := must(embedded.Start(r.ctx, embedded.Options{Dir: r.tempDir(), Token: token, Log: zerolog.Nop()}))
@@ -68,7 +68,7 @@ func (r *rig) hollowTurns() func(talker int) {
 	for i := range talkers {
 		nothing.answered[i] = make(chan struct{}, 1)
 	}
-	tasks := worker.New(temporal, queue, worker.Options{})
+	tasks := worker.New(temporal, queue, workflows.WorkerOptions())
 	workflows.Register(tasks)
 	tasks.RegisterActivity(nothing)
 	check(tasks.Start())
@@ -80,8 +80,13 @@ func (r *rig) hollowTurns() func(talker int) {
 		nothing.mu.Lock()
 		nothing.pending[talker] = fmt.Sprint(talker, "-", serial.Add(1))
 		nothing.mu.Unlock()
-		must(temporal.SignalWithStartWorkflow(r.ctx, workflows.Scope(queue).Project(project), workflows.MessageSignal, workflows.Message{},
-			client.StartWorkflowOptions{TaskQueue: queue}, workflows.Project, workflows.ProjectInput{ID: project.ID}))
+		id := workflows.Scope(queue).Project(project)
+		if _, err := temporal.UpdateWorkflow(r.ctx, client.UpdateWorkflowOptions{
+			WorkflowID: id, UpdateName: workflows.MessageUpdate, Args: []any{workflows.Message{}}, WaitForStage: client.WorkflowUpdateStageAccepted,
+		}); err != nil {
+			must(temporal.SignalWithStartWorkflow(r.ctx, id, workflows.MessageSignal, workflows.Message{},
+				client.StartWorkflowOptions{TaskQueue: queue, WorkflowTaskTimeout: workflows.TaskTimeout}, workflows.Project, workflows.ProjectInput{ID: project.ID}))
+		}
 		select {
 		case <-nothing.answered[talker]:
 		case <-time.After(time.Minute):
