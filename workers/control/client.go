@@ -51,7 +51,7 @@ func (c Call[In, Out]) Do(ctx context.Context, folders config.Folders, in In) (O
 	var answer reply[Out]
 	switch {
 	case response.StatusCode == http.StatusNotFound:
-		return out, fmt.Errorf("the running worker is too old to know %q; restart it", c.name)
+		return out, fmt.Errorf("the running worker is too old for this %q request; restart it", c.name)
 	case json.NewDecoder(response.Body).Decode(&answer) != nil:
 		return out, unanswered(ctx)
 	case answer.Error != "":

@@ -67,7 +67,8 @@ func readCard(folders config.Folders) (card, error) {
 	if err != nil {
 		return found, err
 	}
-	return found, json.Unmarshal(data, &found)
+	err = json.Unmarshal(data, &found)
+	return found, err
 }
 
 func writeCard(folders config.Folders, socket string) error {
@@ -85,7 +86,9 @@ func findSocket(folders config.Folders) (string, error) {
 		return "", ErrNoWorker
 	}
 	found, err := readCard(folders)
-	if err != nil {
+	if found.Version > cardVersion { // whether or not the rest of it could be read
+		return "", fmt.Errorf("the running worker is newer than this command (%s has format %d); upgrade this wxflow", cardPath(folders), found.Version)
+	} else if err != nil {
 		return "", ErrNoAnswer
 	}
 	// The runtime folder may differ, as it does under cron: the card says where the socket is.

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/wxflow/wxflow/workers/config"
@@ -75,7 +77,13 @@ func (c Call[In, Out]) Handle(s *Server, answer func(context.Context, In) (Out, 
 		var out reply[Out]
 		body, err := io.ReadAll(r.Body) // to its end, or the request's context would not notice a caller that left
 		if err == nil {
-			err = json.Unmarshal(body, &in)
+			decoder := json.NewDecoder(bytes.NewReader(body))
+			decoder.DisallowUnknownFields()
+			err = decoder.Decode(&in)
+		}
+		if isUnknownField(err) { // a newer command's flag, which must not be dropped in silence
+			http.NotFound(w, r)
+			return
 		}
 		if err == nil {
 			out.Result, err = answer(r.Context(), in)
@@ -85,4 +93,9 @@ func (c Call[In, Out]) Handle(s *Server, answer func(context.Context, In) (Out, 
 		}
 		_ = json.NewEncoder(w).Encode(out) // a caller that left needs no answer
 	})
+}
+
+// isUnknownField goes by the text, since encoding/json has no type for this error.
+func isUnknownField(err error) bool {
+	return err != nil && strings.HasPrefix(err.Error(), "json: unknown field ")
 }
