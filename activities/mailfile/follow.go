@@ -14,13 +14,13 @@ import (
 	"github.com/wxflow/wxflow/activities/peer"
 )
 
-// Position is how far a file has been read. The zero value is its start.
+// Position is how far a file has been read. The zero value is its start. The ledger stores it as JSON.
 type Position struct {
-	Offset int64
+	Offset int64 `json:"offset"`
 	// Lines counts the line ends before Offset.
-	Lines int
+	Lines int `json:"lines"`
 	// Digest covers the bytes just before Offset, and shows whether this is still the same text.
-	Digest string
+	Digest string `json:"digest"`
 }
 
 // Draft is a message that a script wants sent.

@@ -2,6 +2,7 @@ package mailfile
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -186,4 +187,10 @@ func FuzzFollow(f *testing.F) {
 			require.NoError(t, peer.CheckText(text))
 		}
 	})
+}
+
+func TestAPositionKeepsItsStoredForm(t *testing.T) {
+	stored, err := json.Marshal(Position{Offset: 17, Lines: 1, Digest: "ab"})
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"offset":17,"lines":1,"digest":"ab"}`, string(stored))
 }
