@@ -4,6 +4,7 @@
 // expression in Go's syntax. A line that starts with # is a comment. Any other line is a word
 // or phrase, which matches anywhere, even inside a longer word, since Chinese has no spaces.
 // Case, width and invisible characters make no difference, in the rules or in the text.
+// The first line that is not a comment may name the format instead, as "version 1".
 package blocklist
 
 import (
@@ -68,6 +69,7 @@ var (
 	lineEnd = regexp.MustCompile("\r\n|[\n\r\u0085\u2028\u2029]")
 	// A trailing i is a habit from other languages, and changes nothing here.
 	patternLine = regexp.MustCompile(`^/(.*)/i?$`)
+	versionLine = regexp.MustCompile(`^version ?(\d+)$`)
 )
 
 func parse(path string, data []byte) (*List, error) {
@@ -77,6 +79,7 @@ func parse(path string, data []byte) (*List, error) {
 	}
 	var list List
 	var problems []error
+	begun := false
 	for i, line := range lineEnd.Split(string(data), -1) {
 		r := rule{Rule: Rule{File: path, Line: i + 1, Text: strings.TrimFunc(line, isBlank)}}
 		if strings.ContainsRune(line, utf8.RuneError) || strings.ContainsRune(line, 0) {
@@ -85,6 +88,16 @@ func parse(path string, data []byte) (*List, error) {
 		}
 		if r.Text == "" || strings.HasPrefix(r.Text, "#") {
 			continue
+		}
+		if !begun {
+			begun = true
+			if version := versionLine.FindStringSubmatch(squeeze(fold(r.Text))); version != nil {
+				if version[1] != "1" {
+					return nil, fmt.Errorf(`%s:%d: this wxflow reads version 1 of the blocked words, not %s; upgrade wxflow, or put "version 1" above this line to block it as a phrase`,
+						path, r.Line, version[1])
+				}
+				continue
+			}
 		}
 		if match := patternLine.FindStringSubmatch(r.Text); match == nil {
 			r.word = squeeze(fold(r.Text))

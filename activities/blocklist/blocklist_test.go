@@ -71,11 +71,23 @@ func TestFileReadsAlikeHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstLineNamesTheFormat(t *testing.T) {
+	for content, line := range map[string]int{"# ours\n\nVersion　１\nversion 2": 4, "secret\nversion 2": 2} {
+		list, err := load(t, content)
+		require.NoError(t, err)
+		rule, _ := list.Check("version 2")
+		assert.Equal(t, line, rule.Line)
+		_, blocked := list.Check("version 1")
+		assert.False(t, blocked)
+	}
+}
+
 func TestErrorsNameFileAndLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"ok\n/(a/\n\n/b*/":                 `(?s)words.txt:2: .*missing closing \).*words.txt:4: .*empty text`,
 		"ok\n\xbb\xfa\xc3\xdc":             `words.txt:2 is not UTF-8`,
 		"o\x00k\x00":                       `words.txt:1 is not UTF-8`,
+		"# ours\nversion 2\n/(a/":          `words.txt:2: .*version 1 of the blocked words, not 2; upgrade wxflow`,
 		"//":                               `words.txt:1: .*empty text`,
 		strings.Repeat("x", maxFileSize+1): `larger than 4 MiB`,
 	} {
