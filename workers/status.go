@@ -29,7 +29,9 @@ func (w *process) status(ctx context.Context) control.Status {
 	w.reloading.Lock()
 	for _, account := range now.registry.Accounts {
 		if r := w.receivers[account.BotID]; r != nil {
-			status.Accounts = append(status.Accounts, r.current())
+			shown := r.current()
+			shown.Project = now.roster.Projects[now.roster.Accounts[shown.UserID].Home].Name
+			status.Accounts = append(status.Accounts, shown)
 		}
 	}
 	w.reloading.Unlock()
@@ -44,9 +46,7 @@ func (w *process) status(ctx context.Context) control.Status {
 
 	err := w.ledger.Read(func(tx *ledger.Tx) {
 		for i, account := range status.Accounts {
-			home := now.roster.Accounts[account.UserID].Home
-			status.Accounts[i].Project = now.roster.Projects[home].Name
-			if place := now.roster.Whereabouts(tx, account.UserID); place != home {
+			if place := now.roster.Whereabouts(tx, account.UserID); place != now.roster.Accounts[account.UserID].Home {
 				status.Accounts[i].SwitchedTo = now.roster.Projects[place].Name
 			}
 			if tx.UnconfirmedRun(ledger.WeChatUser(account.UserID), unconfirmedAlarm) {
@@ -60,7 +60,10 @@ func (w *process) status(ctx context.Context) control.Status {
 		status.Sends = tx.Troubled()
 	})
 	if err != nil {
-		status.Projects, status.Warnings = []control.ProjectStatus{}, append(status.Warnings, err.Error())
+		status.Sends, status.Warnings = nil, append(status.Warnings, err.Error())
+		for i, project := range status.Projects {
+			status.Projects[i] = control.ProjectStatus{Name: project.Name, State: control.Unknown, Error: "the ledger cannot be read", AgentPID: project.AgentPID}
+		}
 	}
 	for _, f := range w.features {
 		if f.report != nil {

@@ -1,6 +1,7 @@
 package peers
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -103,4 +104,24 @@ func TestBrokenPartsStayOffAndTheRestWorks(t *testing.T) {
 		e.seen(sim, "still there")
 		assert.Equal(t, logins, sim.Snapshot().Logins)
 	})
+}
+
+func TestAWorkerThatCannotReadItsLedgerStillNamesItsProjects(t *testing.T) {
+	t.Parallel()
+	s := stagetest.New(t)
+	s.Project("web", "ann")
+	s.Start()
+	db, err := sql.Open("sqlite", filepath.Join(s.Folders.Data, ledger.FileName)+"?_pragma=busy_timeout(10000)")
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec("ALTER TABLE sends RENAME TO lost")
+	require.NoError(t, err)
+
+	status := stagetest.Decode[control.Status](t, s.Fails("status", "--json").Stdout)
+	_, err = db.Exec("ALTER TABLE lost RENAME TO sends")
+	require.NoError(t, err)
+	assert.Equal(t, []control.ProjectStatus{{Name: "web", State: control.Unknown, Error: "the ledger cannot be read"}}, status.Projects)
+	require.Len(t, status.Accounts, 1)
+	assert.Equal(t, "web", status.Accounts[0].Project)
+	assert.Nil(t, status.Sends)
 }
