@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -184,7 +185,7 @@ func peerLogCommand(a *app) *cobra.Command {
 					_, known = tx.Peer(name)
 				}
 				if len(args) == 0 {
-					return tx.RecentMail(name, int(limit))
+					return tx.RecentMail(name, cmp.Or(int(limit), -1))
 				}
 				return slices.DeleteFunc(tx.MailByID(args[0]), func(m ledger.Mail) bool { return name != "" && m.Peer != name })
 			})
@@ -201,7 +202,7 @@ func peerLogCommand(a *app) *cobra.Command {
 	}
 	a.jsonFlag(cmd, &asJSON)
 	cmd.Flags().StringVar(&name, "peer", "", "only the mail of the peer with this `NAME`")
-	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "the `COUNT` of messages")
+	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "the `COUNT` of messages; 0 is all")
 	return cmd
 }
 
