@@ -33,14 +33,16 @@ const (
 
 // Schedule is a scheduled prompt.
 type Schedule struct {
-	Project string    `json:"project"`
-	Name    string    `json:"name"`
-	Text    string    `json:"text"`
-	When    string    `json:"when"`
-	Zone    string    `json:"zone"`
-	State   string    `json:"state"`
-	Next    time.Time `json:"next,omitzero"`
-	LastAt  time.Time `json:"lastAt,omitzero"`
+	Project string `json:"project"`
+	Name    string `json:"name"`
+	Text    string `json:"text"`
+	When    string `json:"when"`
+	// At is the time of a schedule that runs once, also when it is paused or over.
+	At     time.Time `json:"at,omitzero"`
+	Zone   string    `json:"zone"`
+	State  string    `json:"state"`
+	Next   time.Time `json:"next,omitzero"`
+	LastAt time.Time `json:"lastAt,omitzero"`
 	// Last is "queued", "running", a turn's outcome, or "skipped", for which LastDetail gives the reason.
 	Last       string `json:"last,omitempty"`
 	LastDetail string `json:"lastDetail,omitempty"`
@@ -51,6 +53,9 @@ func ScheduleOf(tx *ledger.Tx, s ledger.Schedule, enabled bool) Schedule {
 	shown := Schedule{
 		Project: tx.Project(s.Project).Name, Name: s.Name, Text: s.Text, When: s.Timetable.String(), Zone: s.Timetable.Zone,
 		State: ScheduleActive, Next: s.Due, LastAt: s.LastAt,
+	}
+	if s.Timetable.Cron == "" && s.Timetable.Every == 0 {
+		shown.At = s.Timetable.At
 	}
 	switch {
 	case s.Over() || s.Paused && s.Timetable.Next(tx.Now).IsZero():
