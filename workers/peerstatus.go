@@ -18,7 +18,7 @@ func (p *peering) report(_ context.Context, status *control.Status) {
 	}
 	if peers, err := p.status(); err != nil {
 		status.Warnings = append(status.Warnings, err.Error())
-	} else if peers.ChatMode || len(peers.Peers) > 0 || peers.Robot != nil {
+	} else if peers.InUse() {
 		status.Peers = &peers
 	}
 }

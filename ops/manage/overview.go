@@ -26,7 +26,7 @@ type Overview struct {
 // AccountView is an account as saved, with the state of its receiver.
 type AccountView struct {
 	config.Account
-	Project    string `json:"project"`
+	Project    string `json:"project,omitempty"`
 	SwitchedTo string `json:"switchedTo,omitempty"`
 	State      string `json:"state"`
 	Detail     string `json:"detail,omitempty"`
@@ -60,9 +60,6 @@ func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
 		running := o.accountStatus(account)
 		o.Accounts = append(o.Accounts, AccountView{account, project.Name, running.SwitchedTo, running.State, running.Detail})
 	}
-	if o.Unanswered != nil {
-		o.readSwitches(folders)
-	}
 	for _, p := range registry.Projects {
 		o.Projects = append(o.Projects, ProjectView{
 			Name: p.Name, Cwd: p.Cwd, Enabled: p.Enabled, Trust: p.Trust, Senders: p.Senders, WhenBusy: p.WhenBusy,
@@ -70,11 +67,14 @@ func Observe(ctx context.Context, folders config.Folders) (Overview, error) {
 			ProjectStatus: o.projectStatus(p),
 		})
 	}
+	if o.Unanswered != nil {
+		o.readLedger(folders)
+	}
 	return o, nil
 }
 
-// readSwitches stands in for a worker that does not answer. A ledger that cannot be read is for status and doctor to report.
-func (o Overview) readSwitches(folders config.Folders) {
+// readLedger stands in for a worker that does not answer. A ledger that cannot be read is for status and doctor to report.
+func (o Overview) readLedger(folders config.Folders) {
 	book, err := ledger.Visit(folders.Data)
 	if err != nil {
 		return
@@ -83,6 +83,9 @@ func (o Overview) readSwitches(folders config.Folders) {
 	_ = book.Read(func(tx *ledger.Tx) {
 		for i, account := range o.Accounts {
 			o.Accounts[i].SwitchedTo = tx.Project(tx.SwitchOf(account.UserID)).Name
+		}
+		for i, project := range o.Registry.Projects {
+			o.Projects[i].DefaultSession = tx.Project(project.ID).Default
 		}
 	})
 }

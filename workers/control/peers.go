@@ -129,6 +129,9 @@ type PeersStatus struct {
 	Peers   []PeerStatus `json:"peers"`
 }
 
+// InUse says whether the channel is set up, and so belongs in the whole status.
+func (s PeersStatus) InUse() bool { return s.ChatMode || len(s.Peers) > 0 || s.Robot != nil }
+
 // RobotStatus describes the WeCom robot's connection.
 type RobotStatus struct {
 	State  string `json:"state"`

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/ops/manage"
 	"github.com/wxflow/wxflow/workers"
 	"github.com/wxflow/wxflow/workers/config"
 	"github.com/wxflow/wxflow/workers/control"
@@ -42,8 +43,7 @@ func autoreplyStatusCommand(a *app) *cobra.Command {
 
 // autoreplyStatus is the worker's own answer, or else what the disk says.
 func (a *app) autoreplyStatus(ctx context.Context) (*control.AutoreplyStatus, error) {
-	saved, err := a.savedAutoreply()
-	if err != nil {
+	if _, err := a.savedAutoreply(); err != nil {
 		return nil, err
 	}
 	overview, err := a.observe(ctx)
@@ -51,8 +51,16 @@ func (a *app) autoreplyStatus(ctx context.Context) (*control.AutoreplyStatus, er
 		a.warn(overview.Status.Warnings...)
 		return overview.Status.Autoreply, err
 	}
+	return a.autoreplyOnDisk(overview)
+}
+
+func (a *app) autoreplyOnDisk(overview manage.Overview) (*control.AutoreplyStatus, error) {
+	saved, err := a.savedAutoreply()
+	if err != nil {
+		return nil, err
+	}
 	status := workers.AutoreplyOnDisk(nil, saved)
-	err = a.readAutoreply(func(tx *ledger.Tx, saved config.Autoreply) { status = workers.AutoreplyOnDisk(tx, saved) })
+	err = a.readLedger(func(tx *ledger.Tx) { status = workers.AutoreplyOnDisk(tx, saved) })
 	if overview.NoWorker() {
 		status.WhyNot = "no worker is running"
 	} else if status.WhyNot == "" {
@@ -95,8 +103,8 @@ type stretch struct {
 	From  string `json:"from"`
 	To    string `json:"to"`
 	Count int    `json:"count"`
-	P50   int64  `json:"p50Ms"`
-	P95   int64  `json:"p95Ms"`
+	P50   *int64 `json:"p50Ms,omitempty"`
+	P95   *int64 `json:"p95Ms,omitempty"`
 }
 
 func stretches(replies []ledger.Reply) (all []stretch) {
@@ -110,7 +118,7 @@ func stretches(replies []ledger.Reply) (all []stretch) {
 		}
 		s := stretch{From: names[i], To: names[i+1], Count: len(millis)}
 		if slices.Sort(millis); s.Count > 0 {
-			s.P50, s.P95 = millis[(s.Count*50-1)/100], millis[(s.Count*95-1)/100]
+			s.P50, s.P95 = &millis[(s.Count*50-1)/100], &millis[(s.Count*95-1)/100]
 		}
 		all = append(all, s)
 	}
@@ -135,7 +143,7 @@ The second includes the quiet time, and the third, which ends when the controlle
 			for _, s := range stretches(replies) {
 				times := "-\t-"
 				if s.Count > 0 {
-					times = fmt.Sprintf("%d ms\t%d ms", s.P50, s.P95)
+					times = fmt.Sprintf("%d ms\t%d ms", *s.P50, *s.P95)
 				}
 				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", s.From, s.To, s.Count, times)
 			}

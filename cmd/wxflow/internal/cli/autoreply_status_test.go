@@ -15,5 +15,9 @@ func TestStretchesCountOnlyRepliesThatGotThatFar(t *testing.T) {
 		replies = append(replies, ledger.Reply{WrittenAt: time.UnixMilli(1000), FoundAt: time.UnixMilli(1100 - i)})
 	}
 	replies[0].DraftedAt = time.UnixMilli(1107)
-	assert.Equal(t, []stretch{{"written", "found", 100, 50, 95}, {"found", "drafted", 1, 7, 7}, {"drafted", "returned", 0, 0, 0}}, stretches(replies))
+	assert.Equal(t, []stretch{
+		{"written", "found", 100, new(int64(50)), new(int64(95))},
+		{"found", "drafted", 1, new(int64(7)), new(int64(7))},
+		{"drafted", "returned", 0, nil, nil},
+	}, stretches(replies))
 }

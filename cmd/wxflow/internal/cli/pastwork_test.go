@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/activities/peer"
+	"github.com/wxflow/wxflow/activities/timetable"
 	"github.com/wxflow/wxflow/workers/config"
 )
 
@@ -35,4 +39,33 @@ func pastWorkCommand(ts *testscript.TestScript, _ bool, _ []string) {
 		tx.MayHaveArrived(2, ledger.Unknown, "a timeout", "")
 		tx.DidNotArrive(ledger.Send{ID: 3}, ledger.Held, "the window is shut")
 	}))
+}
+
+func writePast(ts *testscript.TestScript, change func(*ledger.Tx)) {
+	book, err := ledger.Open(config.FoldersIn(ts.Getenv("WXFLOW_HOME")).Data)
+	ts.Check(err)
+	defer book.Close()
+	ts.Check(book.Write(change))
+}
+
+// pastMailCommand is `past-mail`. It leaves a peer, bob, and two pending messages from him.
+func pastMailCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	writePast(ts, func(tx *ledger.Tx) {
+		tx.SavePeer(peer.Peer{Name: "bob"})
+		for _, id := range []string{"first", "second"} {
+			tx.AddMail(ledger.Mail{Peer: "bob", Pending: true, Message: peer.Message{ID: id, Text: "the " + id + " letter"}})
+		}
+	})
+}
+
+// pastSchedulesCommand is `past-schedules`. It gives the first project one schedule that is over, and one that repeats.
+func pastSchedulesCommand(ts *testscript.TestScript, _ bool, _ []string) {
+	registry, err := config.LoadRegistry(config.FoldersIn(ts.Getenv("WXFLOW_HOME")))
+	ts.Check(err)
+	at := time.Date(2020, 1, 31, 18, 30, 0, 0, time.UTC)
+	writePast(ts, func(tx *ledger.Tx) {
+		for name, every := range map[string]time.Duration{"notes": 0, "ci": time.Hour} {
+			tx.SaveSchedule(ledger.Schedule{ID: name, Project: registry.Projects[0].ID, Name: name, Timetable: timetable.Timetable{At: at, Every: every, Zone: "UTC"}})
+		}
+	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wxflow/wxflow/activities/ledger"
 	"github.com/wxflow/wxflow/ops/background"
+	"github.com/wxflow/wxflow/ops/manage"
 	"github.com/wxflow/wxflow/workers/control"
 )
 
@@ -97,13 +98,22 @@ func (a *app) peersStatus(ctx context.Context) (status control.PeersStatus, unan
 	if overview.Status.Peers != nil {
 		return *overview.Status.Peers, nil, nil
 	}
+	status, err = a.peersOnDisk(overview)
+	return status, overview.Unanswered, err
+}
+
+func (a *app) peersOnDisk(overview manage.Overview) (status control.PeersStatus, err error) {
 	names := map[string]string{}
 	for _, project := range overview.Registry.Projects {
 		names[project.ID] = project.Name
 	}
 	status.Peers = []control.PeerStatus{}
 	err = a.readLedger(func(tx *ledger.Tx) { status = control.StoredPeers(tx, func(id string) string { return names[id] }) })
-	return status, overview.Unanswered, err
+	// Settings that cannot be read are for doctor to report.
+	if settings, err := a.settings(); err == nil && settings.Peer.BotID != "" && overview.Unanswered != nil {
+		status.Robot = &control.RobotStatus{State: control.Unknown}
+	}
+	return status, err
 }
 
 func peerStatusCommand(a *app) *cobra.Command {

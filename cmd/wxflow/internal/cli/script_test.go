@@ -26,6 +26,8 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"scripted-model": scriptedModelCommand,
 	"exits-1":        exitsOneCommand,
 	"await-file":     awaitFileCommand,
+	"past-mail":      pastMailCommand,
+	"past-schedules": pastSchedulesCommand,
 	"past-work":      pastWorkCommand,
 }
 

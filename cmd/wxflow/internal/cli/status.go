@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"html"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/pkg/browser"
@@ -70,16 +72,22 @@ func (a *app) status(ctx context.Context) (status control.Status, notReady, err 
 		})
 	}
 	for _, project := range overview.Projects {
-		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, State: project.State})
+		status.Projects = append(status.Projects, control.ProjectStatus{Name: project.Name, State: project.State, DefaultSession: project.DefaultSession})
 	}
-	if err := a.readLedger(func(tx *ledger.Tx) {
-		status.Sends = tx.Troubled()
-		for i, project := range overview.Registry.Projects {
-			status.Projects[i].DefaultSession = tx.Project(project.ID).Default
-		}
-	}); err != nil {
+	if err := a.readLedger(func(tx *ledger.Tx) { status.Sends = tx.Troubled() }); err != nil {
 		status.Sends, status.Warnings = nil, append(status.Warnings, err.Error())
 	}
+	if autoreply, err := a.autoreplyOnDisk(overview); err == nil {
+		status.Autoreply = autoreply
+	} else if !errors.Is(err, config.ErrNoAutoreply) {
+		status.Warnings = append(status.Warnings, err.Error())
+	}
+	if peers, err := a.peersOnDisk(overview); err != nil {
+		status.Warnings = append(status.Warnings, err.Error())
+	} else if peers.InUse() {
+		status.Peers = &peers
+	}
+	status.Warnings = slices.Compact(status.Warnings) // a broken ledger fails each reading alike
 	return status, overview.Unanswered, nil
 }
 
