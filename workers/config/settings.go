@@ -50,7 +50,7 @@ func (s *Settings) table() []setting {
 		{"turn_timeout", "0s", duration(&s.TurnTimeout, 0), "A turn that takes longer is aborted. 0 means no limit."},
 		{"abort_grace", "10s", duration(&s.AbortGrace, 0), "Time for the agent to stop after an abort, before it is killed. 0 waits for ever."},
 		{"ui_timeout", "5m", duration(&s.UITimeout, 0), "A question from the agent counts as cancelled after this long. 0 means no limit."},
-		{"idle_timeout", "10m", duration(&s.IdleTimeout, 0), "An idle agent is released after this long. 0 keeps it."},
+		{"idle_timeout", "10m", duration(&s.IdleTimeout, 0), "An idle agent is released after this long. 0 keeps it, and starts one for every enabled project."},
 		{"orphan_timeout", "10m", duration(&s.OrphanTimeout, time.Second), "An agent exits after this much waking time without a worker."},
 		{"choice_timeout", "30s", duration(&s.ChoiceTimeout, time.Millisecond), "How long a choice such as /model stays open."},
 		{"media_wait", "3s", duration(&s.MediaWait, 0), "How long a picture or file waits for its caption."},
