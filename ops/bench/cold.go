@@ -1,42 +1,49 @@
 package main
 
 import (
+	"math/rand/v2"
 	"time"
 
 	"github.com/wxflow/wxflow/workers/control"
 )
 
-// firstTurns is large because Pi's own start varies by more than the target allows us to add.
-const firstTurns = 60
+const firstTurns = 100
 
+// afterRelease must tell a tenth from noise, while Pi's own start varies by a third and has no one usual time.
+// So it takes many samples, compares their means, and leaves the order within each pair to chance.
 func afterRelease(r *rig) {
 	phone := r.projects("p", 1)[0]
 	r.start()
+	r.turn(phone)
+	r.release("p0")
 	r.Model.SetDelay(modelDelay)
 	asked := r.watchModel()
 
-	var toProcess, toModel, toAnswer, piToModel, piToAnswer samples
-	all := alternate(1, firstTurns, func() time.Duration {
-		defer r.release("p0")
-		began := time.Now()
+	var ours, toProcess, toModel, toAnswer, pi, piToModel, piToAnswer samples
+	pair := []func(began time.Time){func(began time.Time) {
 		took := r.turn(phone)
 		_, born := processTimes(must(r.Status(r.ctx)).Projects[0].AgentPID)
-		toProcess, toModel = append(toProcess, born.Sub(began)), append(toModel, asked().Sub(born))
+		ours, toProcess, toModel = append(ours, took), append(toProcess, born.Sub(began)), append(toModel, asked().Sub(born))
 		toAnswer = append(toAnswer, took-asked().Sub(began)-modelDelay)
-		return took
-	}, func() time.Duration {
-		began := time.Now()
+		r.release("p0")
+	}, func(began time.Time) {
 		took := r.piFromNothing()
-		piToModel, piToAnswer = append(piToModel, asked().Sub(began)), append(piToAnswer, took-asked().Sub(began)-modelDelay)
-		return took
-	})
-	compare("First turn after a release, p50", all[0].median(), all[1].median(), 1.1)
+		pi, piToModel, piToAnswer = append(pi, took), append(piToModel, asked().Sub(began)), append(piToAnswer, took-asked().Sub(began)-modelDelay)
+	}}
+	chance := rand.New(rand.NewPCG(1, 1))
+	for range firstTurns {
+		for _, i := range chance.Perm(len(pair)) {
+			time.Sleep(thinkTime)
+			pair[i](time.Now())
+		}
+	}
+	compare("First turn after a release, mean", ours.mean(), pi.mean(), 1.1)
 
-	r.note("| Where a first turn's time goes, beside the model | p50 | Pi directly |\n|---|---|---|")
-	r.note("| phone to Pi's process | %s | |", ms(toProcess[1:].median()))
-	r.note("| Pi's process to the model | %s | %s |", ms(toModel[1:].median()), ms(piToModel[1:].median()))
-	r.note("| model to the answer | %s | %s |", ms(toAnswer[1:].median()), ms(piToAnswer[1:].median()))
-	r.note("| the whole turn, model included, from p5 to p95 | %s | %s |\n", all[0].spread(), all[1].spread())
+	r.note("| Where a first turn's time goes, beside the model | Mean | Pi directly |\n|---|---|---|")
+	r.note("| phone to Pi's process | %s | |", ms(toProcess.mean()))
+	r.note("| Pi's process to the model | %s | %s |", ms(toModel.mean()), ms(piToModel.mean()))
+	r.note("| model to the answer | %s | %s |", ms(toAnswer.mean()), ms(piToAnswer.mean()))
+	r.note("| the whole turn with the model: p5, p50 and p95 | %s | %s |\n", ours.spread(), pi.spread())
 }
 
 func withKeptAgent(r *rig) {

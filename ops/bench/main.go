@@ -95,7 +95,9 @@ func (s samples) percentile(p int) time.Duration {
 }
 func (s samples) median() time.Duration { return s.percentile(50) }
 
-func (s samples) spread() string { return ms(s.percentile(5)) + " to " + ms(s.percentile(95)) }
+func (s samples) spread() string {
+	return fmt.Sprintf("%d, %d and %d ms", s.percentile(5).Milliseconds(), s.median().Milliseconds(), s.percentile(95).Milliseconds())
+}
 
 func (s samples) mean() (mean time.Duration) {
 	for _, sample := range s {
