@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -74,12 +75,14 @@ func (p Process) Wait(ctx context.Context) error {
 // Sweep kills every process whose environment holds the variable marker ("NAME=value"),
 // with their children and the rest of their sessions, and returns when they have gone.
 func Sweep(marker string) error {
+	var dying []Process // remembered, since a process loses its environment before it has gone
 	for pause := time.Millisecond; pause < 5*time.Second; pause *= 2 {
 		doomed, err := family(marker)
-		if err != nil || len(doomed) == 0 {
+		if err != nil || len(doomed) == 0 && !slices.ContainsFunc(dying, Process.Alive) {
 			return err
 		}
 		for pid := range doomed {
+			dying = append(dying, Identify(pid))
 			_ = unix.Kill(pid, unix.SIGKILL)
 		}
 		time.Sleep(pause)
