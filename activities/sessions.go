@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"sync"
 
 	"github.com/wxflow/wxflow/activities/agent"
 	"github.com/wxflow/wxflow/activities/ledger"
@@ -58,29 +57,6 @@ func problemOf(err error) *Problem {
 		}
 	}
 	return problem
-}
-
-// withAgent runs one change to a project's agent at a time, and commits the entry with record if it works.
-func (b *Bridge) withAgent(ctx context.Context, entry Entry, change func(context.Context, Project) error, record func(*ledger.Tx)) (Done, error) {
-	ctx, stop := KeepAlive(ctx)
-	defer stop()
-	lock, _ := b.sessionLocks.LoadOrStore(entry.Project, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
-
-	if late, err := b.tooLate(entry); late || err != nil {
-		return Done{}, err
-	}
-	if err := change(ctx, b.Roster().Projects[entry.Project]); err != nil {
-		return Done{Problem: problemOf(err)}, ctx.Err()
-	}
-	posted, err := b.commit(entry, func(tx *ledger.Tx) bool {
-		if record != nil {
-			record(tx)
-		}
-		return true
-	})
-	return Done{Posted: posted}, err
 }
 
 // Opening makes a session the active one.
@@ -136,23 +112,6 @@ func (b *Bridge) Open(ctx context.Context, o Opening) (Done, error) {
 		})
 	}
 	return done, err
-}
-
-// tooLate keeps a workflow that was reset from undoing a later choice, or taking the agent away from a later turn.
-func (b *Bridge) tooLate(entry Entry) (late bool, err error) {
-	err = b.Ledger.Read(func(tx *ledger.Tx) {
-		if turn, _ := tx.Turn(entry.Turn); entry.Turn != "" {
-			late = turn.Stage != ledger.Begun || turn.Stop != ""
-		}
-		for _, id := range entry.Settles {
-			message, _ := tx.Message(id)
-			late = late || !message.Pending
-		}
-		for _, turn := range tx.Unfinished(entry.Project) {
-			late = late || turn.Stage == ledger.Handed && turn.Job.OwnRun == "" && turn.ID != entry.Turn
-		}
-	})
-	return late, err
 }
 
 // Release ends the agent, unless it has a turn. History and the default session stay.

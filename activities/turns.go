@@ -29,6 +29,9 @@ type Accepting struct {
 // Accept stores a turn's record, unless its message was withdrawn or used meanwhile.
 func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
 	launch := b.launch(b.Roster().Projects[a.Project], a.HeadStart)
+	// While the lock is held, this agent may be about to be replaced.
+	lock := b.sessionLock(a.Project)
+	settled := lock.TryLock()
 	info, serving := b.Agents.Serving(a.Project, launch)
 	var turn ledger.Turn
 	posted, err := b.commit(a.Entry, func(tx *ledger.Tx) bool {
@@ -39,18 +42,21 @@ func (b *Bridge) Accept(ctx context.Context, a Accepting) (Posted, error) {
 			if !a.Wait {
 				tx.BeginTurn(a.Turn)
 			}
-			if a.Job.OwnRun != "" || serving && tx.Project(a.Project).Active == a.HeadStart && !a.Job.HasFiles {
+			if a.Job.OwnRun != "" || settled && serving && tx.Project(a.Project).Active == a.HeadStart && !a.Job.HasFiles {
 				tx.HandTurn(a.Turn, info.Session, info.Instance)
 			}
 		}
 		turn, _ = tx.Turn(a.Turn)
 		return message.Pending
 	})
+	if settled {
+		lock.Unlock()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if turn.Stage == ledger.Begun && turn.Stop == "" && a.HeadStart != "" && !turn.Job.HasFiles {
-		b.Agents.StartEarly(a.Project, launch)
+	if needsAgent(turn) && a.HeadStart != "" && !turn.Job.HasFiles {
+		b.Agents.StartEarly(a.Project, launch, func(ctx context.Context) { _ = b.whileOpening(ctx, a.Turn) })
 	}
 	b.promptEarly(ctx, turn)
 	return posted, nil

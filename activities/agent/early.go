@@ -1,13 +1,17 @@
 package agent
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // earlyPatience is how long a process that was begun early waits for its Start.
-const earlyPatience = 5 * time.Second
+const earlyPatience = 30 * time.Second
 
 // StartEarly begins the process that a Start on its way will want, if the project has no agent. It does not wait.
-// That Start alone makes it the project's agent, and reports whatever goes wrong. With none, the process is killed.
-func (p *Pool) StartEarly(project string, launch Launch) {
+// That Start alone makes it the project's agent, and reports whatever goes wrong.
+// If none has come when whileWanted returns, as it must once its context ends, the process is killed.
+func (p *Pool) StartEarly(project string, launch Launch, whileWanted func(context.Context)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.ctx.Err() != nil {
@@ -18,10 +22,9 @@ func (p *Pool) StartEarly(project string, launch Launch) {
 		if n == nil {
 			return
 		}
-		select {
-		case <-time.After(min(earlyPatience, p.options.OrphanAfter/2)): // nobody renews its lease
-		case <-p.ctx.Done():
-		}
+		waiting, cancel := context.WithTimeout(p.ctx, min(earlyPatience, p.options.OrphanAfter/2)) // nobody renews its lease
+		defer cancel()
+		whileWanted(waiting)
 		if done, err := p.change(p.ctx, project); err == nil {
 			defer done()
 		}
@@ -66,7 +69,7 @@ func (p *Pool) takeEarly(project string, launch Launch) *newborn {
 
 func (p *Pool) giveUpEarly(n *newborn) {
 	defer p.unreserve(n.Project)
-	if err := n.folder.discard(); err != nil {
+	if err := n.discard(); err != nil {
 		p.options.Log.Error().Err(err).Str("project", n.Project).Msg("half-started agent not killed")
 	}
 }

@@ -1,9 +1,9 @@
 package agent
 
 import (
+	"context"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -57,12 +57,20 @@ func TestAProcessThatIsBegunEarly(t *testing.T) {
 		assert.Equal(t, success("echo: hello"), r.say("hello").ending())
 		require.NoError(t, r.Release(r.ctx, project))
 	})
+	begun := make(chan *newborn, 1)
+	report := func() {
+		n, _ := r.early.Load(project)
+		begun <- n.(*newborn)
+	}
 	r.step("does not outlive the pool", func(t *testing.T) {
-		r.StartEarly(project, r.launch)
-		var n any
-		require.Eventually(t, func() (begun bool) { n, begun = r.early.Load(project); return begun }, time.Minute, time.Millisecond)
+		r.StartEarly(project, r.launch, func(ctx context.Context) { report(); <-ctx.Done() })
+		n := receive(r, begun)
 		r.reattach()
-		r.requireGone(n.(*newborn))
+		r.requireGone(n)
+	})
+	r.step("is killed once it is not wanted", func(t *testing.T) {
+		r.StartEarly(project, r.launch, func(context.Context) { report() })
+		require.NoError(t, receive(r, begun).Process.Wait(r.ctx))
 	})
 }
 

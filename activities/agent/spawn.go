@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -25,6 +26,15 @@ var extension []byte
 type newborn struct {
 	manifest
 	folder folder
+}
+
+// discard does not rely on the sweep alone, which cannot see a process in the middle of an exec.
+func (n *newborn) discard() error {
+	swept := proc.Sweep(n.folder.marker())
+	n.Process.Signal(syscall.SIGKILL)
+	ctx, cancel := context.WithTimeout(context.Background(), killPatience)
+	defer cancel()
+	return errors.Join(swept, n.Process.Wait(ctx), n.folder.discard())
 }
 
 func (p *Pool) spawn(project string, launch Launch, args ...string) (_ *newborn, err error) {

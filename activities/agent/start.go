@@ -134,7 +134,7 @@ func (p *Pool) unreserve(project string) {
 func (p *Pool) boot(ctx context.Context, n *newborn) (*instance, rpc.State, error) {
 	a, err := p.attach(n.folder, n.manifest)
 	if err != nil {
-		return nil, rpc.State{}, errors.Join(err, n.folder.discard())
+		return nil, rpc.State{}, errors.Join(err, n.discard())
 	}
 	starting, cancel := context.WithTimeout(ctx, startPatience)
 	defer cancel()

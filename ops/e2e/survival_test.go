@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -12,6 +13,13 @@ import (
 	"github.com/wxflow/wxflow/ops/internal/stage"
 	"github.com/wxflow/wxflow/workers/control"
 )
+
+// slowStart holds up Pi's start for as long as the file "slow" exists, and writes its process id there.
+const slowStart = `import { existsSync, writeFileSync } from "node:fs";
+export default async function () {
+	if (existsSync("slow")) writeFileSync("slow", String(process.pid));
+	while (existsSync("slow")) await new Promise((done) => setTimeout(done, 10));
+}`
 
 func TestAConversationOutlivesItsWorker(t *testing.T) {
 	t.Parallel()
@@ -58,6 +66,26 @@ func TestAConversationOutlivesItsWorker(t *testing.T) {
 		require.NoError(t, syscall.Kill(pid, syscall.SIGCONT))
 		s.hears(alice, "echo: /deaf")
 		assert.Equal(t, 1, s.timesRun("/deaf"))
+	})
+	s.step("an agent that was starting for an aborted turn does not displace the next turn's", func(t *testing.T, s talk) {
+		before := s.web()
+		require.NoError(t, s.AddExtension("web", "slow.js", slowStart))
+		s.write("slow", "")
+		s.OK("prompt", "--new-session", "--no-wait", "never begun")
+		var starting int
+		s.Until(func(control.Status) bool {
+			pid, _ := os.ReadFile(s.inProject("slow"))
+			starting, _ = strconv.Atoi(string(pid))
+			return starting != 0
+		})
+		s.OK("abort")
+		s.hold(alice, "next")
+		require.NoError(t, os.Remove(s.inProject("slow")))
+		operator{s.Scene}.awaitExit(starting)
+		s.Model.Open("next")
+		s.hears(alice, "next")
+		assert.Equal(t, before, s.web())
+		s.neverRun("never begun")
 	})
 	s.step("trust that changed while no worker ran ends the agent from before", func(t *testing.T, s talk) {
 		for _, trust := range []string{"false", "true"} {

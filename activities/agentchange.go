@@ -1,0 +1,77 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/wxflow/wxflow/activities/ledger"
+)
+
+var errUnwanted = errors.New("the turn no longer needs an agent")
+
+func needsAgent(turn ledger.Turn) bool { return turn.Stage == ledger.Begun && turn.Stop == "" }
+
+// whileOpening returns nil once the turn has an agent, or needs none any more.
+func (b *Bridge) whileOpening(ctx context.Context, id string) error {
+	return b.Ledger.Await(ctx, func(tx *ledger.Tx) bool {
+		turn, _ := tx.Turn(id)
+		return !needsAgent(turn)
+	})
+}
+
+func (b *Bridge) sessionLock(project string) *sync.Mutex {
+	lock, _ := b.sessionLocks.LoadOrStore(project, new(sync.Mutex))
+	return lock.(*sync.Mutex)
+}
+
+// withAgent runs one change to a project's agent at a time, and commits the entry with record if it works.
+func (b *Bridge) withAgent(ctx context.Context, entry Entry, change func(context.Context, Project) error, record func(*ledger.Tx)) (Done, error) {
+	ctx, stop := KeepAlive(ctx)
+	defer stop()
+	lock := b.sessionLock(entry.Project)
+	lock.Lock()
+	defer lock.Unlock()
+
+	if late, err := b.tooLate(entry); late || err != nil {
+		return Done{}, err
+	}
+	wanted, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	if entry.Turn != "" { // Temporal would tell of an abort only at some later heartbeat
+		go func() {
+			if b.whileOpening(wanted, entry.Turn) == nil {
+				giveUp(errUnwanted)
+			}
+		}()
+	}
+	if err := change(wanted, b.Roster().Projects[entry.Project]); err != nil && errors.Is(context.Cause(wanted), errUnwanted) {
+		return Done{}, nil
+	} else if err != nil {
+		return Done{Problem: problemOf(err)}, ctx.Err()
+	}
+	posted, err := b.commit(entry, func(tx *ledger.Tx) bool {
+		if record != nil {
+			record(tx)
+		}
+		return true
+	})
+	return Done{Posted: posted}, err
+}
+
+// tooLate keeps a workflow that was reset from undoing a later choice, or taking the agent away from a later turn.
+func (b *Bridge) tooLate(entry Entry) (late bool, err error) {
+	err = b.Ledger.Read(func(tx *ledger.Tx) {
+		if turn, _ := tx.Turn(entry.Turn); entry.Turn != "" {
+			late = !needsAgent(turn)
+		}
+		for _, id := range entry.Settles {
+			message, _ := tx.Message(id)
+			late = late || !message.Pending
+		}
+		for _, turn := range tx.Unfinished(entry.Project) {
+			late = late || turn.Stage == ledger.Handed && turn.Job.OwnRun == "" && turn.ID != entry.Turn
+		}
+	})
+	return late, err
+}
