@@ -67,7 +67,7 @@ func atRest(r *rig) {
 // watchRest lasts long enough for every poll, refresh and forced garbage collection to come round.
 func (r *rig) watchRest(when string) {
 	const batches, watched = "SELECT count(*) FROM history_node", 130 * time.Second
-	time.Sleep(10 * time.Second)
+	time.Sleep(30 * time.Second) // for what the last turn left to do
 	cpu, written := r.cpu(), r.askTemporal(batches)
 	time.Sleep(watched)
 	cpu, written = r.cpu()-cpu, r.askTemporal(batches)-written

@@ -9,32 +9,49 @@ import (
 	"github.com/wxflow/wxflow/ops/simulator"
 )
 
-// soak compares the hundred turns before the 300th with the hundred before the 3,000th. Each hundred has a session of its own.
+// soak has one installation's turns 2,901 to 3,000 alternate with another's 201 to 300, since the machine's speed drifts.
 func soak(r *rig) {
-	phone := r.projects("p", 1)[0]
-	r.start()
-	var times []time.Duration
-	var memory []float64
-	var disk []int64
-	for hundred := 1; hundred <= 30; hundred++ {
-		r.chat(phone, "/new", "new session")
-		var took samples
-		var peak float64
-		for range 100 {
-			took, peak = append(took, r.turn(phone)), max(peak, r.resident())
-		}
-		if hundred == 3 || hundred == 30 {
-			times, memory, disk = append(times, took.median()), append(memory, peak), append(disk, diskUse(r.Folders.Data)+diskUse(r.Folders.State))
-		}
-	}
-	compare("Turn 3,000 against turn 300: time, p50", times[1], times[0], 1.2)
-	atMost("Turn 3,000 against turn 300: peak memory", fmt.Sprintf("%.0f MiB", memory[1]), fmt.Sprintf("%.0f MiB", memory[0]), memory[1]/memory[0], 1.2, "×")
+	young := r.another().age(2) // first, so that the old one gets no rest in which to give memory back
+	old := r.age(29)
+	all := alternate(0, 100, old.turn, young.turn)
+	compare("Turn 3,000 against turn 300: time, p50", all[0].median(), all[1].median(), 1.2)
+	atMost("Turn 3,000 against turn 300: peak memory", fmt.Sprintf("%.0f MiB", old.peak), fmt.Sprintf("%.0f MiB", young.peak), old.peak/young.peak, 1.2, "×")
 	const bound = 1200 // a project renews itself between turns, once it is past 1,000
 	longest := r.askTemporal("SELECT max(next_event_id) - 1 FROM executions")
 	row("The longest history in 3,000 turns", "", "", fmt.Sprint(longest, " events"), fmt.Sprint("≤ ", bound), longest <= bound)
+	young.rig.Worker().Kill()
 	r.watchRest("At rest after 3,000 turns")
-	r.note("A turn takes %.0f KiB of disk until it is pruned, beside Pi's own session.", float64(disk[1]-disk[0])/2700/1024)
+	r.note("A turn takes %.0f KiB of disk until it is pruned, beside Pi's own session.", float64(old.disk()-young.disk())/2700/1024)
 }
+
+// aged is an installation that has had many turns.
+type aged struct {
+	rig   *rig
+	phone *simulator.Phone
+	peak  float64
+}
+
+// age plays hundreds of turns, each hundred in a session of its own, and then opens one more.
+func (r *rig) age(hundreds int) *aged {
+	phone := r.projects("p", 1)[0]
+	r.start()
+	r.chat(phone, "/new", "new session")
+	for range hundreds {
+		for range 100 {
+			r.turn(phone)
+		}
+		r.chat(phone, "/new", "new session")
+	}
+	return &aged{rig: r, phone: phone}
+}
+
+func (a *aged) turn() time.Duration {
+	took := a.rig.turn(a.phone)
+	a.peak = max(a.peak, a.rig.resident())
+	return took
+}
+
+func (a *aged) disk() int64 { return diskUse(a.rig.Folders.Data) + diskUse(a.rig.Folders.State) }
 
 func largeLedger(r *rig) {
 	rigs := []*rig{r, r.another()}
