@@ -132,7 +132,8 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	defer cancel()
 	options.Namespace, options.Interceptors = c.namespace, []interceptor.ClientInterceptor{c.guard}
 	options.Logger = log.NewStructuredLogger(slog.New(zerolog.NewSlogHandler(c.quieten(logger))))
-	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect())
+	_, polling := Polling()
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect(), polling)
 	if isLoopback(options.HostPort) { // compression there costs time and saves nothing
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	}

@@ -93,22 +93,6 @@ func Register(registry worker.WorkflowRegistry) {
 	}
 }
 
-// WorkerOptions are shared by the worker and the benchmarks' baseline.
-func WorkerOptions() worker.Options {
-	return worker.Options{
-		// A task must not wait long for a worker that has died.
-		StickyScheduleToStartTimeout: 500 * time.Millisecond,
-		// The default pollers can all end up waiting on the sticky queue, for a minute, while tasks lie on the normal one.
-		WorkflowTaskPollerBehavior: worker.NewPollerBehaviorAutoscaling(worker.PollerBehaviorAutoscalingOptions{
-			InitialNumberOfPollers: 2, MinimumNumberOfPollers: 2, MaximumNumberOfPollers: 8,
-		}),
-		// A send in flight gets to finish, within the 15 s that a service manager allows.
-		WorkerStopTimeout: 10 * time.Second,
-		// A loaded or suspended machine is no deadlock.
-		DeadlockDetectionTimeout: 30 * time.Second,
-	}
-}
-
 // Knows says whether a workflow type is one of ours. Temporal names each for its function.
 func Knows(workflowType string) bool {
 	return slices.ContainsFunc(all(), func(workflow any) bool {

@@ -15,10 +15,12 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 	"golang.org/x/sync/errgroup"
+	"google.golang.org/grpc"
 
 	"github.com/wxflow/wxflow/activities"
 	"github.com/wxflow/wxflow/activities/agent"
 	"github.com/wxflow/wxflow/activities/ledger"
+	"github.com/wxflow/wxflow/workers"
 	"github.com/wxflow/wxflow/workers/embedded"
 	"github.com/wxflow/wxflow/workers/signing"
 	"github.com/wxflow/wxflow/workflows"
@@ -59,16 +61,18 @@ func bout(turn func(talker int)) func() time.Duration {
 func (r *rig) hollowTurns() func(talker int) {
 	const queue, token = "hollow", "hollow"
 	server := must(embedded.Start(r.ctx, embedded.Options{Dir: r.tempDir(), Token: token, Log: zerolog.Nop()}))
+	options, polling := workers.Polling()
 	temporal := must(client.DialContext(r.ctx, client.Options{
-		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token), ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, GrpcCompression: &client.GrpcCompressionNone{}},
-		Logger:       log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
-		Interceptors: []interceptor.ClientInterceptor{signing.NewGuard(signing.FixedKey(token), zerolog.Nop())},
+		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token),
+		ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, GrpcCompression: &client.GrpcCompressionNone{}, DialOptions: []grpc.DialOption{polling}},
+		Logger:            log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		Interceptors:      []interceptor.ClientInterceptor{signing.NewGuard(signing.FixedKey(token), zerolog.Nop())},
 	}))
 	nothing := new(hollow)
 	for i := range talkers {
 		nothing.answered[i] = make(chan struct{}, 1)
 	}
-	tasks := worker.New(temporal, queue, workflows.WorkerOptions())
+	tasks := worker.New(temporal, queue, options)
 	workflows.Register(tasks)
 	tasks.RegisterActivity(nothing)
 	check(tasks.Start())
