@@ -81,7 +81,7 @@ func TestAConversationOutlivesItsWorker(t *testing.T) {
 		s.OK("abort")
 		s.hold(alice, "next")
 		require.NoError(t, os.Remove(s.inProject("slow")))
-		operator{s.Scene}.awaitExit(starting)
+		operator(s).awaitExit(starting)
 		s.Model.Open("next")
 		s.hears(alice, "next")
 		assert.Equal(t, before, s.web())
