@@ -36,6 +36,27 @@ func (r *rig) cpu() time.Duration {
 	return used
 }
 
+// cpuMeter adds up the CPU time that some processes use during measurements.
+type cpuMeter struct {
+	pids []int
+	used time.Duration
+}
+
+func (m *cpuMeter) during(measure func() time.Duration) func() time.Duration {
+	soFar := func() (sum time.Duration) {
+		for _, pid := range m.pids {
+			used, _ := processTimes(pid)
+			sum += used
+		}
+		return sum
+	}
+	return func() time.Duration {
+		before := soFar()
+		defer func() { m.used += soFar() - before }()
+		return measure()
+	}
+}
+
 // askTemporal reads one number from the embedded server's own file.
 func (r *rig) askTemporal(query string) (number int) {
 	db := must(sql.Open("sqlite", "file:"+filepath.Join(r.Folders.Data, "temporal.db")+"?mode=ro"))

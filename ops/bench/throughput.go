@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -31,10 +32,25 @@ const talkers, bouts, turnsInBout = 10, 4, 15
 func throughput(r *rig) {
 	phones := r.projects("p", talkers)
 	r.start()
-	all := alternate(1, bouts, bout(func(i int) { r.turn(phones[i]) }), bout(r.hollowTurns()))
+	realBout, hollowBout := bout(func(i int) { r.turn(phones[i]) }), bout(r.hollowTurns())
+	realBout()
+	hollowBout()
+	var agents []int
+	for _, project := range must(r.Status(r.ctx)).Projects {
+		agents = append(agents, project.AgentPID)
+	}
+	ours, pi := cpuMeter{pids: []int{r.Worker().PID()}}, cpuMeter{pids: agents}
+	surroundings, baseline := cpuMeter{pids: []int{os.Getpid()}}, cpuMeter{pids: []int{os.Getpid()}}
+	all := alternate(0, bouts, ours.during(pi.during(surroundings.during(realBout))), baseline.during(hollowBout))
 	real, hollow := talkers*turnsInBout/all[0].mean().Seconds(), talkers*turnsInBout/all[1].mean().Seconds()
 	row("10 projects at once, instant model", fmt.Sprintf("%.1f turns/s", real), fmt.Sprintf("%.1f turns/s", hollow),
 		fmt.Sprintf("%.0f%%", 100*real/hollow), "≥ 70%", real >= 0.7*hollow)
+
+	const turns = talkers * turnsInBout * bouts
+	r.note("| CPU for each turn, with 10 projects at once | Real | No-op activities |\n|---|---|---|")
+	r.note("| the worker with its server | %s | %s |", ms(ours.used/turns), ms(baseline.used/turns))
+	r.note("| Pi | %s | |", ms(pi.used/turns))
+	r.note("| the model and the simulator | %s | |\n", ms(surroundings.used/turns))
 }
 
 // bout times all talkers' turns, and then lets the server finish their tails, which must not fall on the other side.
