@@ -34,9 +34,7 @@ func AutoreplyOnDisk(tx *ledger.Tx, saved config.Autoreply) *control.AutoreplySt
 	if tx != nil {
 		status.Counts = tx.AutoreplyCounts()
 	} else {
-		status.Counts.Ignored = map[ledger.Fate]int{
-			ledger.IgnoredSelf: 0, ledger.IgnoredNonText: 0, ledger.IgnoredStale: 0, ledger.IgnoredStopped: 0, ledger.IgnoredAnswered: 0,
-		}
+		status.Counts = ledger.NoAutoreplyCounts()
 	}
 	return status
 }

@@ -153,15 +153,20 @@ type AutoreplyCounts struct {
 	Confirmed int `json:"confirmed"`
 }
 
+// NoAutoreplyCounts is what a new ledger would count.
+func NoAutoreplyCounts() AutoreplyCounts {
+	return AutoreplyCounts{Ignored: map[Fate]int{IgnoredSelf: 0, IgnoredNonText: 0, IgnoredStale: 0, IgnoredStopped: 0, IgnoredAnswered: 0}}
+}
+
 // AutoreplyCounts sums up all contacts.
 func (tx *Tx) AutoreplyCounts() AutoreplyCounts {
 	counts, _ := first(tx, func(c *AutoreplyCounts) []any {
 		return []any{&c.Drafted, &c.ModelErrors, &c.Rejected, &c.Escalated, &c.Attempted, &c.Confirmed}
 	}, `SELECT count(*) FILTER (WHERE drafted_at AND lack = ''), count(*) FILTER (WHERE lack = ?), count(*) FILTER (WHERE lack = ?),
 		count(*) FILTER (WHERE topic != ''), count(*) FILTER (WHERE attempted_at), count(*) FILTER (WHERE confirmed_at) FROM replies`, ReplyModelError, ReplyRejected)
-	counts.Ambiguous, counts.Ignored = counts.Attempted-counts.Confirmed, map[Fate]int{}
+	counts.Ambiguous, counts.Ignored = counts.Attempted-counts.Confirmed, NoAutoreplyCounts().Ignored
 	counts.LastModelError = scalar[string](tx, "SELECT detail FROM replies WHERE lack = ? ORDER BY id DESC LIMIT 1", ReplyModelError)
-	for _, fate := range []Fate{IgnoredSelf, IgnoredNonText, IgnoredStale, IgnoredStopped, IgnoredAnswered} {
+	for fate := range counts.Ignored {
 		counts.Ignored[fate] = scalar[int](tx, "SELECT count(*) FROM lines WHERE fate = ?", fate)
 	}
 	return counts
