@@ -14,17 +14,13 @@ import (
 // pastWorkCommand is `past-work`. It leaves the ledger of a worker that was killed: for the first project, one turn
 // that was answered and one that runs, and sends 1 to 3, which are accepted, unknown and held.
 func pastWorkCommand(ts *testscript.TestScript, _ bool, _ []string) {
-	folders := config.FoldersIn(ts.Getenv("WXFLOW_HOME"))
-	registry, err := config.LoadRegistry(folders)
+	registry, err := config.LoadRegistry(config.FoldersIn(ts.Getenv("WXFLOW_HOME")))
 	ts.Check(err)
-	book, err := ledger.Open(folders.Data)
-	ts.Check(err)
-	defer book.Close()
 	project, ann := registry.Projects[0], ledger.Origin{Source: ledger.FromWeChat, Name: "ann", User: "ann@im.wechat"}
 	if account, loggedIn := registry.Account(ann.Name); loggedIn {
 		ann.User = account.UserID
 	}
-	ts.Check(book.Write(func(tx *ledger.Tx) {
+	writePast(ts, func(tx *ledger.Tx) {
 		tx.SeedProject(ledger.Project{ID: project.ID, Name: project.Name, Default: "session-7"})
 		for _, id := range []string{"first", "second"} {
 			tx.AddTurn(ledger.Turn{ID: id, Project: project.ID, Origin: ann, Job: ledger.Job{Title: "the " + id + " job"}, Workflow: "turn-" + id})
@@ -38,7 +34,7 @@ func pastWorkCommand(ts *testscript.TestScript, _ bool, _ []string) {
 		tx.MayHaveArrived(1, ledger.Accepted, "", "77")
 		tx.MayHaveArrived(2, ledger.Unknown, "a timeout", "")
 		tx.DidNotArrive(ledger.Send{ID: 3}, ledger.Held, "the window is shut")
-	}))
+	})
 }
 
 func writePast(ts *testscript.TestScript, change func(*ledger.Tx)) {
