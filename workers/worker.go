@@ -124,7 +124,7 @@ func (w *process) openBridge() (err error) {
 		Tools: w.tools, HeadStart: w.sendSoon, OnEnded: w.turnEnded, Downloads: filepath.Join(w.Folders.State, "downloads"), Log: w.Log,
 	}
 	w.bridge.Agents, err = agent.Open(agent.Options{
-		Dir: filepath.Join(w.Folders.State, "agents"), Program: w.started.Pi, OrphanAfter: w.started.OrphanTimeout,
+		Dir: w.Folders.AgentsFolder(), Program: w.started.Pi, OrphanAfter: w.started.OrphanTimeout,
 		OnOwnRun: w.agentBeganRun, OnNotice: w.agentNotified, OnSessionChange: w.agentChangedSession, Log: w.Log,
 	})
 	return err

@@ -125,7 +125,7 @@ func plan(live, staged config.Folders, replaced string) (steps []func() error, e
 		}
 	}
 	// The restored ledger does not know the turns of agents that outlived the last worker.
-	then(func() error { return agent.Dismiss(filepath.Join(live.State, "agents")) })
+	then(func() error { return agent.Dismiss(live.AgentsFolder()) })
 	then(func() error { return copyConfig(settings, staged, live) })
 	move(coming, staged.Data, live.Data)
 	then(func() error { return errors.Join(os.Rename(aside, replaced), config.Sync(live.Data)) })

@@ -89,6 +89,9 @@ func (f Folders) RegistryFile() string { return filepath.Join(f.Data, "registry.
 // CredentialsFolder holds one file for each login.
 func (f Folders) CredentialsFolder() string { return filepath.Join(f.Data, "credentials") }
 
+// AgentsFolder holds what a later worker needs to attach to the agents.
+func (f Folders) AgentsFolder() string { return filepath.Join(f.State, "agents") }
+
 // RestoringFolder exists only while a restore replaces the installation's files.
 func (f Folders) RestoringFolder() string { return filepath.Join(f.Data, "restoring") }
 

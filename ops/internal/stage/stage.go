@@ -154,13 +154,5 @@ func (s *Stage) Close() error {
 	}
 	defer s.WeChat.Close()
 	defer s.Model.Close()
-	agents, err := agent.Open(agent.Options{Dir: filepath.Join(s.Folders.State, "agents")})
-	if err != nil {
-		return err
-	}
-	defer agents.Close()
-	for _, project := range agents.Projects() {
-		err = errors.Join(err, agents.Kill(project))
-	}
-	return err
+	return agent.Dismiss(s.Folders.AgentsFolder())
 }
