@@ -132,8 +132,7 @@ func (c *connection) dial(ctx context.Context, options client.Options, logger ze
 	defer cancel()
 	options.Namespace, options.Interceptors = c.namespace, []interceptor.ClientInterceptor{c.guard}
 	options.Logger = log.NewStructuredLogger(slog.New(zerolog.NewSlogHandler(c.quieten(logger))))
-	_, polling := Polling()
-	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect(), polling)
+	options.ConnectionOptions.DialOptions = append(options.ConnectionOptions.DialOptions, quickReconnect(), EvenPolls())
 	if isLoopback(options.HostPort) { // compression there costs time and saves nothing
 		options.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{}
 	}

@@ -140,7 +140,7 @@ func (w *process) closeBridge() {
 func (w *process) serve(ctx context.Context, stopIntake func()) error {
 	w.reclaimOrphans(ctx)
 	fatal := make(chan error, 1)
-	options, _ := Polling()
+	options := Polling()
 	options.OnFatalError = func(err error) { fatal <- err }
 	tasks := worker.New(w.temporal.client, string(w.scope), options)
 	workflows.Register(tasks)

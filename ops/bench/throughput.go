@@ -77,10 +77,9 @@ func bout(turn func(talker int)) func() time.Duration {
 func (r *rig) hollowTurns() func(talker int) {
 	const queue, token = "hollow", "hollow"
 	server := must(embedded.Start(r.ctx, embedded.Options{Dir: r.tempDir(), Token: token, Log: zerolog.Nop()}))
-	options, polling := workers.Polling()
 	temporal := must(client.DialContext(r.ctx, client.Options{
 		HostPort: server.Address(), Credentials: client.NewAPIKeyStaticCredentials(token),
-		ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, GrpcCompression: &client.GrpcCompressionNone{}, DialOptions: []grpc.DialOption{polling}},
+		ConnectionOptions: client.ConnectionOptions{TLSDisabled: true, GrpcCompression: &client.GrpcCompressionNone{}, DialOptions: []grpc.DialOption{workers.EvenPolls()}},
 		Logger:            log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
 		Interceptors:      []interceptor.ClientInterceptor{signing.NewGuard(signing.FixedKey(token), zerolog.Nop())},
 	}))
@@ -88,7 +87,7 @@ func (r *rig) hollowTurns() func(talker int) {
 	for i := range talkers {
 		nothing.answered[i] = make(chan struct{}, 1)
 	}
-	tasks := worker.New(temporal, queue, options)
+	tasks := worker.New(temporal, queue, workers.Polling())
 	workflows.Register(tasks)
 	tasks.RegisterActivity(nothing)
 	check(tasks.Start())
