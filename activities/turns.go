@@ -97,7 +97,7 @@ func (b *Bridge) HandOver(ctx context.Context, id string) (handed bool, err erro
 	if turn, err = b.turn(id); err != nil {
 		return false, err
 	}
-	if info, up := b.Agents.Info(turn.Project); up {
+	if info, up := b.Agents.Info(turn.Project); up && needsAgent(turn) {
 		if err := b.Ledger.Write(func(tx *ledger.Tx) {
 			tx.HandTurn(id, info.Session, info.Instance)
 			turn, _ = tx.Turn(id)
