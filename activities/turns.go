@@ -185,12 +185,7 @@ type Finishing struct {
 
 // Finish frees the project and queues the answer in one commit, so whoever sees the answer finds the project free.
 func (b *Bridge) Finish(_ context.Context, f Finishing) (Posted, error) {
-	turn, err := b.turn(f.Turn)
-	if err != nil {
-		return nil, err
-	} else if turn.Stage == ledger.Ended { // as Watch usually leaves it, and a long answer is not worth cutting twice
-		f.Posts = nil
-	}
+	var turn ledger.Turn
 	var ended bool
 	for i, post := range f.Posts {
 		if post.Kind == ledger.KindAnswer {

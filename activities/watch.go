@@ -37,8 +37,9 @@ type Ending struct {
 	Text      Text          `json:"text,omitzero"`
 	Detail    string        `json:"detail,omitempty"`
 	Truncated bool          `json:"truncated,omitempty"`
-	// Posted is set if Watch has finished the turn.
-	Posted Posted `json:"posted,omitempty"`
+	// Finished says that Watch has finished the turn, with posts for those in Posted.
+	Finished bool   `json:"finished,omitempty"`
+	Posted   Posted `json:"posted,omitempty"`
 }
 
 // Watch waits for the agent. It first gives it the prompt, which does nothing if it has it,
@@ -81,6 +82,7 @@ func (b *Bridge) Watch(ctx context.Context, w Watching) ([]Happening, error) {
 	// What happened before the ending must be told before it, which only the workflow can do.
 	if ending := happenings[0].Ending; ending != nil {
 		if finishing := w.foreseen(*ending, turn.Stop); finishing.Turn != "" {
+			ending.Finished = true
 			ending.Posted, err = b.Finish(ctx, finishing)
 		}
 	}

@@ -71,11 +71,13 @@ func (t *turn) finish(ctx workflow.Context, end ending) (TurnResult, error) {
 			end = t.aborted(now.Turn.Stop)
 		}
 	}
-	posted, err := local(ctx, do.Finish, t.finishing(end))
-	if err != nil {
-		return TurnResult{}, err
+	if !t.finished {
+		posted, err := local(ctx, do.Finish, t.finishing(end))
+		if err != nil {
+			return TurnResult{}, err
+		}
+		t.deliver(ctx, posted)
 	}
-	t.deliver(ctx, posted)
 	t.report(ctx, "done")
 	if err := workflow.Await(ctx, t.done); err != nil {
 		return TurnResult{}, err

@@ -39,6 +39,8 @@ type turn struct {
 	answered  []string
 	// stopped says that the agent has been told to abort, and over that it has no more to do.
 	stopped, over bool
+	// finished says that the ledger has the turn's end.
+	finished bool
 }
 
 var errStopped = errors.New("the turn was stopped")
@@ -124,6 +126,7 @@ func (t *turn) follow(ctx workflow.Context) (ending, error) {
 			t.After = happening.Seq
 			switch {
 			case happening.Ending != nil:
+				t.finished = happening.Ending.Finished
 				t.deliver(ctx, happening.Ending.Posted)
 				return t.endingOf(*happening.Ending), nil
 			case happening.Question != nil:

@@ -163,12 +163,8 @@ func (h *hollow) Watch(_ context.Context, w activities.Watching) ([]activities.H
 		h.running[talker] = ""
 		h.answered[talker] <- struct{}{}
 	}
-	ending := activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "answer"}, Posted: activities.Posted{ledger.WeChatUser(w.Turn)}}
+	ending := activities.Ending{Outcome: agent.Success, Text: activities.Text{Inline: "answer"}, Finished: true, Posted: activities.Posted{ledger.WeChatUser(w.Turn)}}
 	return []activities.Happening{{Seq: 1, Ending: &ending}}, nil
-}
-
-func (*hollow) Finish(context.Context, activities.Finishing) (activities.Posted, error) {
-	return nil, nil
 }
 
 func (*hollow) Flush(context.Context, ledger.Recipient) (bool, error) { return false, nil }
