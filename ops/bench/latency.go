@@ -53,12 +53,14 @@ func warmTurn(r *rig) {
 	r.note("")
 }
 
-// turnMarks are the times of the latest turn, to the ledger's millisecond.
+// turnMarks are the times of the latest turn. The ledger rounds down to the millisecond, so each of its own stands for the middle of one.
 func turnMarks(book *ledger.Ledger, modelAsked time.Time) (marks []time.Time) {
+	middle := func(stored time.Time) time.Time { return stored.Add(time.Millisecond / 2) }
 	check(book.Read(func(tx *ledger.Tx) {
 		turn := tx.RecentTurns(tx.Projects()[0].ID, 1)[0]
 		message, _ := tx.Message(turn.Job.Messages[0])
-		marks = []time.Time{message.StoredAt, turn.StartedAt, modelAsked, turn.EndedAt, tx.SendsOf(ledger.AnswerKey(turn.ID))[0].StartedAt}
+		send := tx.SendsOf(ledger.AnswerKey(turn.ID))[0]
+		marks = []time.Time{middle(message.StoredAt), middle(turn.StartedAt), modelAsked, middle(turn.EndedAt), middle(send.StartedAt)}
 	}))
 	return marks
 }

@@ -53,10 +53,13 @@ func throughput(r *rig) {
 	r.note("| the model and the simulator | %s | |\n", ms(surroundings.used/turns))
 }
 
-// bout times all talkers' turns, and then lets the server finish their tails, which must not fall on the other side.
+// tails is how long the server still has work from a turn: the last of it is the timers of its activities' heartbeats.
+const tails = 18 * time.Second
+
+// bout times all talkers' turns, and then waits out their tails, which must not fall on the other side.
 func bout(turn func(talker int)) func() time.Duration {
 	return func() time.Duration {
-		defer time.Sleep(2 * time.Second)
+		defer time.Sleep(tails)
 		var all errgroup.Group
 		began := time.Now()
 		for talker := range talkers {
