@@ -2,6 +2,7 @@ package workers
 
 import (
 	"context"
+	"os"
 	"runtime/debug"
 	"time"
 
@@ -11,7 +12,11 @@ import (
 // restAfter outlasts the timers that a turn leaves on the server.
 const restAfter = 20 * time.Second
 
-// thrift gives memory back once turns have ceased. Left alone, an idle Go program keeps room for twice what it holds.
+// heapHeadroom is the percentage by which the heap may grow between collections, where Go's default is 100.
+// What outlives the turns is scattered over all of that room, and a page with one live object cannot be given back.
+const heapHeadroom = 70
+
+// thrift keeps the heap small, and gives memory back once turns have ceased, which an idle Go program does not.
 func thrift() feature {
 	ended := make(chan struct{}, 1)
 	return feature{
@@ -22,6 +27,9 @@ func thrift() feature {
 			}
 		},
 		run: func(ctx context.Context) {
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(heapHeadroom)
+			}
 			var rest <-chan time.Time
 			for {
 				select {

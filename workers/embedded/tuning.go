@@ -47,6 +47,8 @@ func tuning() dc.StaticClient {
 			MaxConcurrentWorkflowTaskPollers: 2,
 			MaxConcurrentActivityTaskPollers: 1,
 		},
+		// The events of past turns lie all over the heap, and the default 512 KiB of them pin some 8 MiB of its pages.
+		dc.EventsCacheMaxSizeBytes.Key(): 32 << 10,
 
 		// CPU in a turn. The first walks every event for payloads stored elsewhere, which ours never are.
 		// The second takes timers that are read several times a second for a stuck reader, and answers with a commit.
