@@ -26,14 +26,19 @@ func (r *rig) startPi() *barePi {
 }
 
 func (pi *barePi) turn() time.Duration {
+	return pi.ask(map[string]string{"type": "prompt", "message": pi.rig.prompt()}, "agent_settled")
+}
+
+// ask times a command until Pi writes a record of the awaited type.
+func (pi *barePi) ask(command map[string]string, awaited string) time.Duration {
 	began := time.Now()
-	check(json.NewEncoder(pi.in).Encode(map[string]string{"type": "prompt", "message": pi.rig.prompt()}))
+	check(json.NewEncoder(pi.in).Encode(command))
 	for {
 		var record struct{ Type, Error string }
 		switch check(pi.out.Decode(&record)); {
 		case record.Error != "":
 			check(fmt.Errorf("Pi: %s", record.Error))
-		case record.Type == "agent_settled":
+		case record.Type == awaited:
 			return time.Since(began)
 		}
 	}

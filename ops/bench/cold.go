@@ -57,6 +57,13 @@ func withKeptAgent(r *rig) {
 		r.until(func(s control.Status) bool { return s.Projects[0].ActiveSession != "" })
 		time.Sleep(time.Second)
 		return r.turn(phone)
-	}, r.piFromNothing)
+	}, r.piFromNothing, func() time.Duration {
+		pi := r.startPi()
+		defer pi.stop()
+		pi.ask(map[string]string{"type": "get_state"}, "response")
+		time.Sleep(time.Second)
+		return pi.turn()
+	})
 	compare("First turn with `idle_timeout = 0`, p50", all[0].median(), all[1].median(), 0.4)
+	compare("The least that can be: the first turn of a Pi that is already up, p50", all[2].median(), all[1].median(), 0)
 }
