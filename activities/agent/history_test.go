@@ -21,6 +21,8 @@ const (
 	lineWork    = `{"type":"agent_start"}`
 	lineText    = `{"type":"message_end","message":{"role":"assistant","stopReason":"length","content":[{"type":"thinking"},{"type":"text","text":"cut"}]}}`
 	lineSettled = `{"type":"agent_settled","aborted":false}`
+	lineAsk     = `{"type":"extension_ui_request","id":"q","method":"select","options":["a"]}`
+	lineCall    = `{"type":"extension_ui_request","id":"t","method":"input","title":"wxflow:call","placeholder":"{\"tool\":\"weixin_send_file\",\"args\":{\"path\":\"a\"}}"}`
 )
 
 var otherLines = []string{
@@ -28,8 +30,8 @@ var otherLines = []string{
 	`{"type":"wxflow","host":{"Kind":"abort","Run":"r"}}`,
 	`{"type":"wxflow","host":{"Kind":"forget","Run":"r"}}`,
 	`{"type":"wxflow","host":{"Kind":"respond","Response":{"id":"q","value":"a"}}}`,
-	`{"type":"extension_ui_request","id":"q","method":"select","options":["a"]}`,
-	`{"type":"extension_ui_request","id":"t","method":"input","title":"wxflow:call","placeholder":"{\"tool\":\"weixin_send_file\",\"args\":{\"path\":\"a\"}}"}`,
+	lineAsk,
+	lineCall,
 	`{"type":"extension_ui_request","method":"notify","message":"hi"}`,
 	`{"id":"prompt:j:1","type":"response","success":true,"data":{"disposition":"handled"}}`,
 	`{"id":"idle:j:1","type":"response","success":true,"data":{"isStreaming":true}}`,
@@ -56,6 +58,15 @@ func TestOwnRunThatOvertakesAPromptKeepsItsText(t *testing.T) {
 	assert.Equal(t, &Ending{Outcome: Refused, Detail: "Agent is already processing."}, h.Runs[0].Events[0].Ending)
 	assert.True(t, h.Runs[1].Own)
 	assert.Equal(t, "cut", h.Runs[1].Events[0].Ending.Text)
+}
+
+func TestRepeatedRequestIsPutOnce(t *testing.T) {
+	for _, request := range []string{lineAsk, lineCall} {
+		h := new(history).replay(lineOpen, lineTaken, request, request, lineWork, request)
+		require.Len(t, h.Runs, 2)
+		assert.Len(t, h.Runs[0].Events, 1)
+		assert.Empty(t, h.Runs[1].Events, "one response cannot close the same id in two runs")
+	}
 }
 
 // FuzzHistory plays known lines in any order, among any others, with a checkpoint anywhere.

@@ -135,9 +135,11 @@ func (h *history) observeRequest(request rpc.Record) {
 	case "notify":
 		h.notify(plain(request.Text()))
 	case "confirm", "select", "input", "editor":
-		if request.Method == "input" && request.Title == rpc.CallTitle {
+		switch {
+		case h.waitingOn(request.ID) != nil: // a repeat, which the one response will answer
+		case request.Method == "input" && request.Title == rpc.CallTitle:
 			h.call(request)
-		} else {
+		default:
 			h.ask(request)
 		}
 	}
