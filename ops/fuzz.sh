@@ -19,7 +19,8 @@ while IFS= read -r file; do
 		package=.$(dirname "${file#"$PWD"}")
 		echo "== $package $target"
 		count=$((count + 1))
-		go test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" "$package" </dev/null || failed+=("$package $target")
+		# By default Go may spend a minute shrinking each new input, and tries no other meanwhile.
+		go test -run '^$' -fuzz "^$target\$" -fuzztime "$fuzztime" -fuzzminimizetime 100x "$package" </dev/null || failed+=("$package $target")
 	done
 done <<<"$files"
 
